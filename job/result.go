@@ -1,5 +1,34 @@
 package job
 
+import (
+	"fmt"
+	"time"
+)
+
+// A Result says what a run did.
+type Result struct {
+	// PlannedTime is when a schedule meant the run to start, or else when it started.
+	PlannedTime time.Time `json:"plannedTime"`
+	// Table is the destination's canonical URL.
+	Table string `json:"table"`
+	// Created says that the run created the table.
+	Created bool `json:"created,omitempty"`
+	// Commit is the instant of the run's commit, and is empty if there was nothing to commit.
+	Commit string `json:"commit,omitempty"`
+	Counts
+	// DirtyRows is the URL of the file that holds the rejected rows, if there are any.
+	DirtyRows string     `json:"dirtyRows,omitempty"`
+	Steps     []StepTime `json:"steps"`
+	// Notes tell the user what was decided for them, such as columns left out.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// A StepTime is the wall time of one step, summed over the times that it ran.
+type StepTime struct {
+	Step    string  `json:"step"`
+	Seconds float64 `json:"seconds"`
+}
+
 // Counts says what became of the rows of a run.
 type Counts struct {
 	RowsRead int64 `json:"rowsRead"`
@@ -11,4 +40,13 @@ type Counts struct {
 	RowsSkipped    int64 `json:"rowsSkipped"`
 	// RowsRejected were dirty.
 	RowsRejected int64 `json:"rowsRejected"`
+}
+
+// Check returns an error unless every row that was read is accounted for.
+func (c Counts) Check() error {
+	if c.RowsRead == c.RowsWritten+c.RowsDeleted+c.RowsSuperseded+c.RowsSkipped+c.RowsRejected {
+		return nil
+	}
+	return fmt.Errorf("%d rows were read, but %d written, %d deleted, %d superseded, %d skipped and %d rejected",
+		c.RowsRead, c.RowsWritten, c.RowsDeleted, c.RowsSuperseded, c.RowsSkipped, c.RowsRejected)
 }

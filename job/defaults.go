@@ -1,0 +1,35 @@
+package job
+
+import (
+	"cmp"
+	"path"
+)
+
+// Defaults of [Resources].
+const (
+	DefaultMemory    = GiB
+	DefaultTaskQueue = "lakeferry"
+)
+
+// WithDefaults returns a copy of the job with the defaults filled in that depend on neither the
+// table nor the worker.
+func (j Job) WithDefaults() Job {
+	j.Timezone = cmp.Or(j.Timezone, "UTC")
+	j.NewColumns = cmp.Or(j.NewColumns, ColumnsAdd)
+	j.MissingColumns = cmp.Or(j.MissingColumns, ColumnsFail)
+	j.Resources.Memory = cmp.Or(j.Resources.Memory, DefaultMemory)
+	j.Resources.TaskQueue = cmp.Or(j.Resources.TaskQueue, DefaultTaskQueue)
+	if j.Source.File != nil {
+		file := *j.Source.File
+		file.IfMissing = cmp.Or(file.IfMissing, IfMissingFail)
+		j.Source.File = &file
+	}
+	if j.Destination.Hudi != nil {
+		hudi := *j.Destination.Hudi
+		if hudi.Location == "" && hudi.Table != "" {
+			hudi.Location = path.Join(hudi.Database, hudi.Table)
+		}
+		j.Destination.Hudi = &hudi
+	}
+	return j
+}
