@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"regexp"
 	"strconv"
 	"strings"
@@ -73,6 +74,20 @@ func (l Lines) Of(field string) int {
 		field = field[:max(0, strings.LastIndexAny(field, ".["))]
 	}
 	return l[field]
+}
+
+// ReadFile returns a file's text, unless it is too large to be a document.
+func ReadFile(name string) ([]byte, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, MaxBytes+1))
+	if len(text) > MaxBytes {
+		return nil, fmt.Errorf("%s is larger than %d KiB; is it the right file?", name, MaxBytes>>10)
+	}
+	return text, err
 }
 
 // parse returns the root of the one document in text, or nil if there is none.

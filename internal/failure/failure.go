@@ -23,6 +23,8 @@ const (
 	// WrongGuess means a value contradicts the types inferred from a sample, so they must be
 	// inferred from the whole input.
 	WrongGuess Kind = "WrongGuess"
+	// Internal means Lakeferry has a bug: a step panicked, or its counts do not add up.
+	Internal Kind = "Internal"
 )
 
 // An Error is a failure that repeating the same step cannot mend.

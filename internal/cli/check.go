@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/lakeferry/lakeferry/internal/pipeline"
+)
+
+func newCheckCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "check JOB",
+		Short: "Show what a job would do, and change nothing",
+		Long: `Read the whole source as a run would, and change nothing.
+
+Prints the table, the columns with their types, sample rows, the steps a run would take and
+the first dirty rows. Exits with 1 if the data would fail a run, and 2 if the job is invalid.`,
+		Example: "  lakeferry check examples/orders/job.yaml",
+	}
+	return takeJob(command, func(command *cobra.Command, file jobFile) error {
+		j := file.job.WithDefaults()
+		report, err := pipeline.Pipeline{Links: file.links}.Check(command.Context(), j)
+		if err != nil {
+			return err
+		}
+		fails := report.DirtyRows > j.Dirty.Max
+		if err := printReport(command.OutOrStdout(), report, fails); err != nil || !fails {
+			return err
+		}
+		return fmt.Errorf("a run would fail on %s, since dirty.max is %d; mend the data or raise dirty.max",
+			counted(report.DirtyRows, "dirty row"), j.Dirty.Max)
+	})
+}
+
+func printReport(out io.Writer, report pipeline.Report, fails bool) error {
+	aligned := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(aligned, "Table", displayURL(report.Table))
+	for _, setting := range report.Settings {
+		fmt.Fprintf(aligned, "  %s\t%s\n", setting.Name, printable(setting.Value))
+	}
+	if len(report.Columns) > 0 {
+		fmt.Fprint(aligned, "\nColumns\n  name\tin the source\tin the table\n")
+	}
+	for _, column := range report.Columns {
+		source, table := column.SourceType, column.Type
+		if source == "" {
+			source = "(missing: NULL)"
+		}
+		if column.Added {
+			table += " (new)"
+		}
+		fmt.Fprintf(aligned, "  %s\t%s\t%s\n", printable(column.Name), printable(source), printable(table))
+	}
+	if err := aligned.Flush(); err != nil {
+		return err
+	}
+	if report.DirtyRows > 0 {
+		fmt.Fprintln(out, "\nDirty rows")
+	}
+	for _, row := range report.FirstDirtyRows {
+		fmt.Fprintln(out, " ", printable(row))
+	}
+	if more := report.DirtyRows - int64(len(report.FirstDirtyRows)); more > 0 {
+		fmt.Fprintf(out, "  and %s more\n", humanize.Comma(more))
+	}
+	fmt.Fprintf(out, "\nA run would\n  %s\n", strings.Join(stepsOf(report, fails), "\n  "))
+	printNotes(out, report.Notes)
+	return nil
+}
+
+func stepsOf(report pipeline.Report, fails bool) []string {
+	if report.Splits == 0 {
+		return []string{"find nothing to load"}
+	}
+	steps := []string{fmt.Sprintf("read %s (%s) in %s",
+		counted(report.Rows, "row"), humanize.IBytes(uint64(report.Bytes)), counted(int64(report.Splits), "split"))}
+	if fails {
+		return append(steps, "fail, and leave the table as it is")
+	}
+	if report.DirtyRows > 0 {
+		steps = append(steps, "set aside "+counted(report.DirtyRows, "dirty row"))
+	}
+	if report.Creates {
+		steps = append(steps, "create the table")
+	}
+	if clean := report.Rows - report.DirtyRows; clean > 0 {
+		steps = append(steps, "upsert "+counted(clean, "row")+" by key, in one commit")
+	}
+	return steps
+}

@@ -1,0 +1,117 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/lakeferry/lakeferry/internal/embedded"
+	"github.com/lakeferry/lakeferry/job"
+	"github.com/lakeferry/lakeferry/starter"
+)
+
+func newRunCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "run JOB",
+		Short: "Run a job to its end",
+		Long: `Run a job to its end, on a Temporal server inside this process.
+
+Progress goes to stderr and the result to stdout. Ctrl-C cancels the run and undoes it.
+After a kill, the same command resumes the run if the job and its files are unchanged.`,
+		Example: `  lakeferry run examples/orders/job.yaml
+  lakeferry run examples/orders/upsert.yaml --json | jq .rowsWritten`,
+	}
+	asJSON := command.Flags().Bool("json", false, "print only the result on stdout, as JSON")
+	return takeJob(command, func(command *cobra.Command, file jobFile) error {
+		began := time.Now()
+		result, err := runEmbedded(file, newDisplay(os.Stderr))
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			encoder := json.NewEncoder(command.OutOrStdout())
+			encoder.SetIndent("", "  ")
+			encoder.SetEscapeHTML(false)
+			return encoder.Encode(result)
+		}
+		printResult(command.OutOrStdout(), result, time.Since(began))
+		return nil
+	})
+}
+
+func runEmbedded(file jobFile, screen *display) (job.Result, error) {
+	defer screen.clear()
+	interrupted := onInterrupt(screen)
+	run, err := embedded.StartJob(interrupted, file.job, file.links, screen.say)
+	if err != nil && interrupted.Err() != nil {
+		return job.Result{}, starter.ErrCancelled
+	} else if err != nil {
+		return job.Result{}, err
+	}
+	ctx := context.Background()
+	context.AfterFunc(interrupted, func() {
+		_ = run.Cancel(ctx) // fails if the run has just ended, and then its result stands
+	})
+	result, err := run.Watch(ctx, screen.interval(), screen.show)
+	if _, failed := errors.AsType[*starter.Failure](err); err == nil || failed || errors.Is(err, starter.ErrCancelled) {
+		if err := run.Forget(); err != nil {
+			screen.say("The run's state could not be removed: " + err.Error())
+		}
+	}
+	return result, err
+}
+
+// onInterrupt returns a context that the first Ctrl-C ends. The second ends the process.
+func onInterrupt(screen *display) context.Context {
+	ctx, cancel := context.WithCancel(context.Background())
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		<-signals
+		screen.say("Cancelling; press Ctrl-C again to leave without cleaning up.")
+		cancel()
+		<-signals
+		screen.say("Left unfinished; the next run of this job takes over from here.")
+		os.Exit(exitFailed)
+	}()
+	return ctx
+}
+
+func printResult(out io.Writer, result job.Result, took time.Duration) {
+	table := displayURL(result.Table)
+	switch {
+	case result.Commit == "":
+		fmt.Fprintf(out, "Nothing to commit to %s (%.1fs)\n", table, took.Seconds())
+	case result.Created:
+		fmt.Fprintf(out, "Created %s with commit %s (%.1fs)\n", table, result.Commit, took.Seconds())
+	default:
+		fmt.Fprintf(out, "Updated %s with commit %s (%.1fs)\n", table, result.Commit, took.Seconds())
+	}
+	fates := []string{humanize.Comma(result.RowsWritten) + " written"}
+	for _, fate := range []struct {
+		rows int64
+		name string
+	}{
+		{result.RowsDeleted, "deleted"}, {result.RowsSuperseded, "superseded"},
+		{result.RowsSkipped, "skipped"}, {result.RowsRejected, "rejected"},
+	} {
+		if fate.rows > 0 {
+			fates = append(fates, humanize.Comma(fate.rows)+" "+fate.name)
+		}
+	}
+	fmt.Fprintf(out, "%s read: %s\n", counted(result.RowsRead, "row"), strings.Join(fates, ", "))
+	if result.DirtyRows != "" {
+		fmt.Fprintln(out, "Dirty rows:", displayURL(result.DirtyRows))
+	}
+	printNotes(out, result.Notes)
+}

@@ -1,0 +1,125 @@
+package embedded
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"go.temporal.io/sdk/client"
+	sdkworker "go.temporal.io/sdk/worker"
+
+	"github.com/lakeferry/lakeferry/activities/step"
+	"github.com/lakeferry/lakeferry/internal/link"
+	"github.com/lakeferry/lakeferry/internal/pipeline"
+	"github.com/lakeferry/lakeferry/job"
+	"github.com/lakeferry/lakeferry/starter"
+	"github.com/lakeferry/lakeferry/worker"
+)
+
+const (
+	// Each job has a server to itself, so one ID and one task queue serve all.
+	workflowID = "job"
+	// A workflow task that was running at a kill holds up the resumed run for this long.
+	workflowTaskTimeout = 3 * time.Second
+)
+
+// A Run is a job that is running on a server and worker of its own.
+type Run struct {
+	starter.Run
+	state *state
+}
+
+// StartJob starts a job, or resumes the run of it that a killed process left. It tells the user
+// of waits and earlier runs through say. The server and the worker live until the process exits.
+func StartJob(ctx context.Context, j job.Job, links link.Set, say func(string)) (*Run, error) {
+	j.Resources.TaskQueue = ""
+	p := pipeline.Pipeline{Links: links}
+	resolved, err := p.Resolve(ctx, step.Run{Job: j.WithDefaults(), ID: workflowID})
+	if err != nil {
+		return nil, err
+	}
+	// The folder counts too: an earlier run's relative paths must mean what they meant then.
+	locked, err := lockState(ctx, []string{j.Name, resolved.Table, links.LocalFolder}, say)
+	if err != nil {
+		return nil, stateError(err)
+	}
+	// A source that cannot be listed has no fingerprint, and the run itself will say why.
+	fingerprint, _ := p.Fingerprint(ctx, j.WithDefaults())
+	kept, err := locked.prepare(say)
+	if err != nil {
+		return nil, stateError(err)
+	}
+	server, err := Start(locked.database())
+	if err != nil {
+		return nil, fmt.Errorf("start Temporal with its state in %s: %w", locked.folder, err)
+	}
+	run := &Run{starter.Attach(server.Client, workflowID), locked}
+
+	earlier := noEarlierRun
+	if kept {
+		if earlier, err = reviveEarlierRun(ctx, server.Client, fingerprint); err != nil {
+			return nil, fmt.Errorf("resume the earlier run: %w; remove %s to start afresh", err, locked.folder)
+		}
+	}
+	if err := startWorker(server.Client, links); err != nil {
+		return nil, err
+	}
+	switch earlier {
+	case resumed:
+		say("Resuming the run that was interrupted.")
+		return run, nil
+	case cancelled:
+		if err := run.reportCancelled(ctx, say); err != nil {
+			return nil, err
+		}
+	}
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	// From here on an interrupt must cancel the workflow, not merely the call that starts it.
+	_, err = starter.Start(context.WithoutCancel(ctx), server.Client, j, client.StartWorkflowOptions{
+		ID:                  workflowID,
+		Memo:                map[string]any{fingerprintMemo: fingerprint},
+		WorkflowTaskTimeout: workflowTaskTimeout,
+		EnableEagerStart:    true,
+	})
+	return run, err
+}
+
+func stateError(err error) error {
+	return fmt.Errorf("keep the run's state: %w; set LAKEFERRY_HOME to a local folder that can be written", err)
+}
+
+func startWorker(c client.Client, links link.Set) error {
+	// Otherwise the SDK hashes the whole executable, which takes longer than a small job.
+	sdkworker.SetBinaryChecksum("embedded") //nolint:staticcheck // a build ID does not prevent the hashing
+	return sdkworker.New(c, job.DefaultTaskQueue, sdkworker.Options{
+		Plugins: []sdkworker.Plugin{worker.NewPlugin(worker.Options{Links: links.Named, LocalFolder: links.LocalFolder})},
+		// Heartbeats carry progress out and a cancel in.
+		MaxHeartbeatThrottleInterval: 500 * time.Millisecond,
+		// Nobody will deploy a fix while the user waits, as when another version left the run.
+		WorkflowPanicPolicy: sdkworker.FailWorkflow,
+		// Busy cores or a suspended process are no deadlock.
+		DeadlockDetectionTimeout: 24 * time.Hour,
+	}).Start()
+}
+
+func (r *Run) reportCancelled(ctx context.Context, say func(string)) error {
+	result, err := r.Result(ctx)
+	_, failed := errors.AsType[*starter.Failure](err)
+	switch {
+	case failed:
+		say("An earlier run of this job was left unfinished, and has failed: " + err.Error())
+	case errors.Is(err, starter.ErrCancelled) || err == nil && result.Commit == "":
+		say("An earlier run of this job was left unfinished, and has been undone.")
+	case err == nil:
+		say(fmt.Sprintf("An earlier run of this job was interrupted, but made its commit %s.", result.Commit))
+	default:
+		return err
+	}
+	return nil
+}
+
+// Forget removes the state of a run that has ended, and lets the job's next run begin.
+func (r *Run) Forget() error { return r.state.remove() }

@@ -1,0 +1,113 @@
+package workflows
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/lakeferry/lakeferry/activities/step"
+	"github.com/lakeferry/lakeferry/internal/failure"
+	"github.com/lakeferry/lakeferry/job"
+)
+
+// migrate takes the job undecoded, so that a typo fails the run with a message of our own.
+func migrate(ctx workflow.Context, text json.RawMessage) (job.Result, error) {
+	j, err := job.Parse(text) //workflowcheck:ignore
+	if problems, invalid := errors.AsType[job.Problems](err); invalid {
+		return job.Result{}, fail(failure.InvalidJob, problems.Error(), problems[0].Field)
+	}
+	info := workflow.GetInfo(ctx)
+	if j.Resources.TaskQueue == "" {
+		j.Resources.TaskQueue = info.TaskQueueName
+	}
+	l := load{
+		Run:    step.Run{Job: j.WithDefaults(), ID: info.WorkflowExecution.RunID},
+		Result: job.Result{PlannedTime: plannedTime(ctx)},
+	}
+	if err := l.answerQueries(ctx); err != nil {
+		return job.Result{}, err
+	}
+	var resolved step.Resolved
+	if err := l.call(ctx, StepResolve, step.Resolve, "Find the table", l.Run, &resolved); err != nil {
+		return job.Result{}, err
+	}
+	l.Run.Parallelism, l.Result.Table = max(1, resolved.Parallelism), resolved.Table
+	return awaitTable(ctx, l)
+}
+
+func plannedTime(ctx workflow.Context) time.Time {
+	scheduled := temporal.NewSearchAttributeKeyTime("TemporalScheduledStartTime")
+	if at, found := workflow.GetTypedSearchAttributes(ctx).GetTime(scheduled); found {
+		return at.UTC()
+	}
+	return workflow.GetInfo(ctx).WorkflowStartTime.UTC()
+}
+
+// awaitTable runs the load as a child named after the table. Temporal allows one open workflow
+// for each ID, so jobs on one table take turns. It is a workflow of its own so that a long wait
+// can continue as new without resolving the job again.
+func awaitTable(ctx workflow.Context, l load) (job.Result, error) {
+	if err := l.answerQueries(ctx); err != nil {
+		return job.Result{}, err
+	}
+	childCtx := workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{
+		WorkflowID:          tableWorkflowID(l.Result.Table),
+		TaskQueue:           l.Run.Job.Resources.TaskQueue,
+		WorkflowTaskTimeout: workflow.GetInfo(ctx).WorkflowTaskTimeout,
+		StaticSummary:       "Load " + markdownText(l.Run.Job.Name),
+		// Even if this run is terminated, the child must clean up.
+		ParentClosePolicy:   enums.PARENT_CLOSE_POLICY_REQUEST_CANCEL,
+		WaitForCancellation: true,
+	})
+	for pause := time.Second; ctx.Err() == nil; pause = min(2*pause, 15*time.Second) {
+		child := workflow.ExecuteChildWorkflow(childCtx, loadType, l)
+		var started workflow.Execution
+		if child.GetChildWorkflowExecution().Get(ctx, &started) == nil {
+			l.child = started.ID
+		}
+		var result job.Result
+		err := child.Get(ctx, &result)
+		if _, busy := errors.AsType[*temporal.ChildWorkflowExecutionAlreadyStartedError](err); !busy {
+			return result, unwrapped(err)
+		}
+		if err := l.pause(ctx, StepWait, "Wait for another job on the table", pause); err != nil {
+			return job.Result{}, err
+		}
+		if workflow.GetInfo(ctx).GetContinueAsNewSuggested() {
+			return job.Result{}, workflow.NewContinueAsNewError(ctx, awaitTableType, l)
+		}
+	}
+	return job.Result{}, ctx.Err()
+}
+
+// tableWorkflowID returns the table's URL, shortened if it would not fit Temporal's SQL stores.
+func tableWorkflowID(table string) string {
+	const limit = 255
+	if len(table) <= limit {
+		return table
+	}
+	digest := fmt.Sprintf("#%x", sha256.Sum256([]byte(table))) //workflowcheck:ignore
+	return strings.ToValidUTF8(table[:limit-len(digest)], "") + digest
+}
+
+// markdownText escapes text for a summary, and cuts it to fit Temporal's 400 bytes.
+func markdownText(text string) string {
+	var escaped strings.Builder
+	for _, r := range text {
+		if escaped.Len() > 300 {
+			return escaped.String() + "…"
+		}
+		if strings.ContainsRune("\\`*_[]()<>#!|~&:@$", r) {
+			escaped.WriteByte('\\')
+		}
+		escaped.WriteRune(r)
+	}
+	return escaped.String()
+}
