@@ -85,7 +85,7 @@ func finish(h uint32) uint32 {
 type group struct {
 	length, rewind, tail, tailFactor [lanes]uint32
 	rounds                           int
-	words                            [maxWords][lanes]uint32
+	words                            [lanes][maxWords]uint32
 }
 
 // load reports false if a key is too long for a group.
@@ -94,35 +94,39 @@ func (g *group) load(data []byte, at *[lanes + 1]int32) bool {
 	if g.rounds > maxWords {
 		return false
 	}
-	words := g.words[:g.rounds]
-	clear(words)
-	for lane := range lanes {
-		key := data[at[lane]:at[lane+1]]
-		padding := len(words) - len(key)/4
-		g.length[lane], g.rewind[lane] = uint32(len(key)), rewind[padding]
-		g.tail[lane], g.tailFactor[lane] = tailOf(key)
-		own := words[padding:]
-		for i := range own {
-			own[i][lane] = mixWord(key[4*i : 4*i+4 : 4*i+4])
-		}
+	for lane := range uint(lanes) {
+		g.loadLane(lane, data[at[lane]:at[lane+1]])
 	}
 	return true
 }
 
+// loadLane is a function of its own so that its loops keep their values in registers.
+func (g *group) loadLane(lane uint, key []byte) {
+	lane %= lanes // spares the bounds checks
+	padding := g.rounds - len(key)/4
+	g.length[lane], g.rewind[lane] = uint32(len(key)), rewind[padding]
+	g.tail[lane], g.tailFactor[lane] = tailOf(key)
+	words := &g.words[lane]
+	for i := range uint(padding) {
+		words[i%maxWords] = 0
+	}
+	for i, round := 0, uint(padding); i < len(key)-3; i, round = i+4, round+1 {
+		words[round%maxWords] = mixWord(key[i : i+4 : i+4])
+	}
+}
+
 func (g *group) hash(out *[lanes]Hashes) {
-	words := g.words[:g.rounds]
 	var a, b, c, d uint32
 	for probe := range Probes {
 		a = (a ^ g.length[0]) * g.rewind[0]
 		b = (b ^ g.length[1]) * g.rewind[1]
 		c = (c ^ g.length[2]) * g.rewind[2]
 		d = (d ^ g.length[3]) * g.rewind[3]
-		for i := range words {
-			w := &words[i]
-			a = a*multiplier ^ w[0]
-			b = b*multiplier ^ w[1]
-			c = c*multiplier ^ w[2]
-			d = d*multiplier ^ w[3]
+		for i := range g.words[0][:g.rounds] {
+			a = a*multiplier ^ g.words[0][i]
+			b = b*multiplier ^ g.words[1][i]
+			c = c*multiplier ^ g.words[2][i]
+			d = d*multiplier ^ g.words[3][i]
 		}
 		a = finish((a ^ g.tail[0]) * g.tailFactor[0])
 		b = finish((b ^ g.tail[1]) * g.tailFactor[1])
