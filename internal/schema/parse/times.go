@@ -11,15 +11,18 @@ import (
 	"github.com/lakeferry/lakeferry/internal/macro"
 )
 
-// ErrAmbiguousDate is the error for a date like 01/02/2024 that no pattern explains.
-var ErrAmbiguousDate = errors.New("does not show which number is the day and which the month; " +
-	"give its pattern in source.file.timeFormats, such as dd/MM/yyyy")
+// Errors for text that is plainly a date or time, but cannot be read as one.
+var (
+	ErrAmbiguousDate = errors.New("does not show which number is the day and which the month; " +
+		"give its pattern in source.file.timeFormats, such as dd/MM/yyyy")
+	ErrNanoseconds = errors.New("is finer than the microseconds that a timestamp holds; shorten it, or keep the column a string")
+	ErrSkippedTime = errors.New("correct it, or set the job's timezone")
+)
 
 var (
-	errNotTime     = errors.New("is not a date or time like 2024-01-31 09:30:00; correct it, or give its pattern in source.file.timeFormats")
-	errNoSuchTime  = errors.New("is not a day or time that exists; correct it, or make the column a string")
-	errTimeOfDay   = errors.New("has a time of day; make the column a timestamp")
-	errNanoseconds = errors.New("is finer than the microseconds that a timestamp holds; make the column a string")
+	errNotTime    = errors.New("is not a date or time like 2024-01-31 09:30:00; correct it, or give its pattern in source.file.timeFormats")
+	errNoSuchTime = errors.New("is not a day or time that exists; correct it, or make the column a string")
+	errTimeOfDay  = errors.New("has a time of day; make the column a timestamp")
 )
 
 const secondsPerDay = 24 * 60 * 60
@@ -36,7 +39,7 @@ type Times struct {
 func NewTimes(zone *time.Location, javaPatterns []string) (*Times, error) {
 	t := &Times{
 		zone:       zone,
-		errSkipped: fmt.Errorf("does not exist in %s, whose clocks skip it; correct it, or set the job's timezone", zone),
+		errSkipped: fmt.Errorf("does not exist in %s, whose clocks skip it; %w", zone, ErrSkippedTime),
 	}
 	for _, text := range javaPatterns {
 		pattern, err := macro.ParsePattern(text)
@@ -166,7 +169,7 @@ func (w *wallTime) check() error {
 	case !dayExists(w.year, w.month, w.day) || w.hour > 23 || w.minute > 59 || w.second > 59:
 		return errNoSuchTime
 	case w.tooFine:
-		return errNanoseconds
+		return ErrNanoseconds
 	}
 	return nil
 }
