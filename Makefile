@@ -26,13 +26,13 @@ lint: $(GOLANGCI_LINT) $(WORKFLOWCHECK)
 	go vet -tags interop ./...
 	$(GOLANGCI_LINT) run ./...
 	$(WORKFLOWCHECK) ./workflows/...
-	$(PYTHON) -m ruff check testdata/testbed
-	$(PYTHON) -m ruff format --check testdata/testbed
-	$(PYTHON) -m mypy --strict testdata/testbed
+	$(PYTHON) -m ruff check --no-cache testdata/testbed
+	$(PYTHON) -m ruff format --check --no-cache testdata/testbed
+	$(PYTHON) -m mypy --strict --cache-dir=$(LAKEFERRY_BED)/mypy testdata/testbed
 
 # Real Spark judges the binary. Needs Python, Java 17 and Maven. Example: make interop ARGS='-run Types -v'
 interop:
-	go test -tags interop -count=1 -timeout=25m ./internal/testbed/interop $(ARGS)
+	go test -tags interop -count=1 -timeout=25m -parallel=4 ./internal/testbed/interop $(ARGS)
 
 # The seeded tests, run for much longer.
 soak:

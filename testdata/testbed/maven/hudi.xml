@@ -1,0 +1,30 @@
+<!-- Hudi's Spark bundles. They hold their own dependencies, and each runs in a Spark of its own. -->
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>lakeferry</groupId>
+  <artifactId>hudi</artifactId>
+  <version>0</version>
+  <build>
+    <defaultGoal>dependency:copy</defaultGoal>
+    <plugins>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.8.1</version>
+        <configuration>
+          <artifactItems>
+            <artifactItem>
+              <groupId>org.apache.hudi</groupId>
+              <artifactId>hudi-spark3.5-bundle_2.12</artifactId>
+              <version>0.15.0</version>
+            </artifactItem>
+            <artifactItem>
+              <groupId>org.apache.hudi</groupId>
+              <artifactId>hudi-spark3.5-bundle_2.12</artifactId>
+              <version>1.1.1</version>
+            </artifactItem>
+          </artifactItems>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+</project>
