@@ -89,7 +89,7 @@ func appendJSON(dst []byte, a arrow.Array, row int) []byte {
 
 func appendJSONFloat(dst []byte, value float64, bitSize int) []byte {
 	if math.IsNaN(value) || math.IsInf(value, 0) {
-		return append(appendFloat(append(dst, '"'), value, bitSize), '"')
+		return append(AppendFloat(append(dst, '"'), value, bitSize), '"')
 	}
-	return appendFloat(dst, value, bitSize)
+	return AppendFloat(dst, value, bitSize)
 }

@@ -91,7 +91,7 @@ func TestDecimalsAreExact(t *testing.T) {
 		number, _ := new(big.Int).SetString(digits, 10)
 		scale := random.IntN(39)
 		want := new(big.Rat).SetFrac(number, decimal128.GetScaleMultiplier(scale).BigInt()).FloatString(scale)
-		require.Equal(t, want, string(appendDecimal(nil, decimal128.FromBigInt(number), scale)))
+		require.Equal(t, want, string(AppendDecimal(nil, decimal128.FromBigInt(number), scale)))
 	}
 }
 

@@ -30,11 +30,11 @@ func AppendText(dst []byte, a arrow.Array, row int) []byte {
 	case *array.Int64:
 		return strconv.AppendInt(dst, a.Value(row), 10)
 	case *array.Float32:
-		return appendFloat(dst, float64(a.Value(row)), 32)
+		return AppendFloat(dst, float64(a.Value(row)), 32)
 	case *array.Float64:
-		return appendFloat(dst, a.Value(row), 64)
+		return AppendFloat(dst, a.Value(row), 64)
 	case *array.Decimal128:
-		return appendDecimal(dst, a.Value(row), int(a.DataType().(*arrow.Decimal128Type).Scale))
+		return AppendDecimal(dst, a.Value(row), int(a.DataType().(*arrow.Decimal128Type).Scale))
 	case *array.Binary:
 		return base64.StdEncoding.AppendEncode(dst, a.Value(row))
 	case *array.Date32:
@@ -54,8 +54,8 @@ func AppendText(dst []byte, a arrow.Array, row int) []byte {
 	return append(dst, a.ValueStr(row)...)
 }
 
-// appendFloat writes the fewest digits that read back exactly, with an exponent where JSON writers use one.
-func appendFloat(dst []byte, value float64, bitSize int) []byte {
+// AppendFloat writes the fewest digits that read back exactly, with an exponent where JSON writers use one.
+func AppendFloat(dst []byte, value float64, bitSize int) []byte {
 	switch size := math.Abs(value); {
 	case math.IsInf(value, 1):
 		return append(dst, "Infinity"...)
@@ -67,8 +67,8 @@ func appendFloat(dst []byte, value float64, bitSize int) []byte {
 	return strconv.AppendFloat(dst, value, 'f', -1, bitSize)
 }
 
-// appendDecimal does without Arrow's ToString, which allocates.
-func appendDecimal(dst []byte, value decimal128.Num, scale int) []byte {
+// AppendDecimal appends a decimal with all the places of its scale. Arrow's ToString would allocate.
+func AppendDecimal(dst []byte, value decimal128.Num, scale int) []byte {
 	if value.Sign() < 0 {
 		dst, value = append(dst, '-'), value.Negate()
 	}
