@@ -130,6 +130,9 @@ func (p *planner) primitive(n *stored.PrimitiveNode, at place) *node {
 	l := newLeaf(n, p.calendars)
 	l.index, l.path, l.levels = p.leaves, at.path, at.levels
 	p.leaves++
+	if l.storedWidth > schema.MaxRowBytes {
+		p.fail(refuse("has values of more than %d MiB in column %q; shorten them", schema.MaxRowBytes>>20, at.path))
+	}
 	return &node{name: n.Name(), typ: l.typ, levels: at.levels, leaves: []*leaf{l}}
 }
 

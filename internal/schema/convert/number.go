@@ -41,6 +41,7 @@ func floatsIn(a arrow.Array) func(int) float64 {
 	return nil
 }
 
+// halfToFloat exists because Arrow gets the smallest half floats wrong.
 func halfToFloat(bits uint16) float64 {
 	exponent, fraction := int(bits>>10&31), float64(bits&1023)
 	value := math.Ldexp(1024+fraction, exponent-25)

@@ -43,7 +43,9 @@ func textOf(a arrow.Array) func(dst []byte, i int) []byte {
 		return func(dst []byte, i int) []byte { return append(dst, a.Value(i)...) }
 	case *array.Decimal256:
 		scale := a.DataType().(*arrow.Decimal256Type).Scale
-		return func(dst []byte, i int) []byte { return placePoint(a.Value(i).BigInt().Append(dst, 10), len(dst), scale) }
+		return func(dst []byte, i int) []byte {
+			return placePoint(a.Value(i).BigInt().Append(dst, 10), len(dst), scale)
+		}
 	case *array.Time32:
 		unit := a.DataType().(*arrow.Time32Type).Unit.Multiplier()
 		return func(dst []byte, i int) []byte { return appendClock(dst, time.Duration(a.Value(i))*unit) }
