@@ -26,7 +26,7 @@ func Int32(text []byte) (int32, error) {
 
 // Int64 reads any spelling of a whole number: 12, 12.0, 1.2E1.
 func Int64(text []byte) (int64, error) {
-	if value, places, ok := shortNumber(text); ok && places == 0 {
+	if value, places, ok := Short(text); ok && places == 0 {
 		return value, nil
 	}
 	n, ok := ScanNumber(text)
@@ -48,7 +48,7 @@ func Int64(text []byte) (int64, error) {
 
 // Decimal reads a number that fits decimal(precision,scale) without rounding.
 func Decimal(text []byte, precision, scale int32) (decimal128.Num, error) {
-	if digits, places, ok := shortNumber(text); ok {
+	if digits, places, ok := Short(text); ok {
 		shift := int(scale) - places
 		if room := min(int(precision), 18) - shift; shift >= 0 && room >= 0 && max(digits, -digits) < powersOfTen[room] {
 			return decimal128.FromI64(digits * powersOfTen[shift]), nil

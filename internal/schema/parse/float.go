@@ -35,7 +35,7 @@ func Float32(text []byte) (float32, error) {
 // that is out of range, or whose digits before the point would change, is an error.
 func Float64(text []byte) (float64, error) {
 	// Both operands are exact, so the quotient is correctly rounded. Zero may need its sign.
-	if digits, places, ok := shortNumber(text); ok && digits != 0 && max(digits, -digits) < 1<<53 {
+	if digits, places, ok := Short(text); ok && digits != 0 && max(digits, -digits) < 1<<53 {
 		return float64(digits) / float64(powersOfTen[places]), nil
 	}
 	return double.parse(text)

@@ -2,7 +2,9 @@ package parse
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
+	"math/bits"
 )
 
 var errNotNumber = errors.New("is not a number written like -1234.5, without grouping or units; correct it, or make the column a string")
@@ -104,9 +106,30 @@ func (n *Number) sameDigits(other *Number) bool {
 	return true
 }
 
-// shortNumber is the fast path: it reads digits with an optional minus and point, in at most
-// 18 characters, and returns their value without the point.
-func shortNumber(text []byte) (digits int64, places int, ok bool) {
+// Short is the fast path of every parser: it reads digits with an optional minus and point, in
+// at most 18 characters, and returns their value without the point.
+func Short(text []byte) (digits int64, places int, ok bool) {
+	// A loop over the digits would mispredict its end for nearly every value. This takes eight
+	// bytes at once, and shifts out those beyond the text.
+	if uint(len(text)-1) >= 8 || cap(text) < 8 {
+		return shortByLoop(text)
+	}
+	const ones = 0x0101010101010101
+	word := (binary.LittleEndian.Uint64(text[:8]) ^ '0'*ones) << ((64 - 8*len(text)) & 63)
+	if others := ((word + (0x80-10)*ones) | word) & (0x80 * ones); others != 0 {
+		point := bits.TrailingZeros64(others) & 56
+		if others&(others-1) != 0 || byte(word>>point) != '.'^'0' || point == 56 {
+			return shortByLoop(text)
+		}
+		whole := uint64(1)<<point - 1
+		word, places = word&^(whole<<8|0xFF)|word&whole<<8, 7-point>>3
+	}
+	word = (word*10 + word>>8) & 0x00FF00FF00FF00FF
+	word = (word*100 + word>>16) & 0x0000FFFF0000FFFF
+	return int64(uint32(word*10000 + word>>32)), places, true
+}
+
+func shortByLoop(text []byte) (digits int64, places int, ok bool) {
 	if len(text) == 0 || len(text) > 18 {
 		return 0, 0, false
 	}

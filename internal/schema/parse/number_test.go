@@ -92,7 +92,7 @@ func TestNumbersAllocateNothing(t *testing.T) {
 
 // FuzzNumbers judges the parsers by math/big and strconv.
 func FuzzNumbers(f *testing.F) {
-	for _, seed := range []string{"0", "-1.50", "1e3", ".5", "99999999999999999999999999999999999999", "123456789012345.678", "1.e-2", "-."} {
+	for _, seed := range []string{"0", "-1.50", "1e3", ".5", "99999999999999999999999999999999999999", "123456789012345.678", "1.e-2", "-.", "12345678", "1234.567", "1.2.3", "5."} {
 		f.Add(seed, uint8(38), uint8(2))
 		f.Add(seed, uint8(37), uint8(0))
 		f.Add(seed, uint8(17), uint8(3))
@@ -100,8 +100,9 @@ func FuzzNumbers(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string, p, s uint8) {
 		precision := int32(p%38) + 1
 		scale := int32(s) % (precision + 1)
-		integer, integerErr := Int64([]byte(text))
-		decimal, decimalErr := Decimal([]byte(text), precision, scale)
+		inRow := []byte(text + "1.345678")[:len(text)] // the fast path sees what follows
+		integer, integerErr := Int64(inRow)
+		decimal, decimalErr := Decimal(inRow, precision, scale)
 		n, ok := ScanNumber([]byte(text))
 		if !ok {
 			require.Error(t, integerErr)

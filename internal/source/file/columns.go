@@ -10,6 +10,7 @@ import (
 	"github.com/lakeferry/lakeferry/internal/failure"
 	"github.com/lakeferry/lakeferry/internal/schema"
 	"github.com/lakeferry/lakeferry/internal/source"
+	"github.com/lakeferry/lakeferry/internal/source/file/csv"
 	"github.com/lakeferry/lakeferry/internal/source/file/infer"
 	"github.com/lakeferry/lakeferry/job"
 )
@@ -113,6 +114,8 @@ func (p *planner) chooseTypes(names []string, sample *sample) (schema.Columns, e
 	}
 	var columns schema.Columns
 	var notes []string
+	// Spreadsheets write semicolons where the comma is the decimal sign.
+	semicolons := slices.ContainsFunc(p.detail.Layouts, func(layout *csv.Layout) bool { return layout.Delimiter == ";" })
 	p.detail.Guesses = map[int]*infer.Guess{}
 	for i, name := range names {
 		column := arrow.Field{Name: name, Type: stored[schema.FoldName(name)], Nullable: true}
@@ -125,6 +128,10 @@ func (p *planner) chooseTypes(names []string, sample *sample) (schema.Columns, e
 				return nil, p.tooManyColumns()
 			}
 			column.Type, notes = guess.Type(), append(notes, guess.Notes()...)
+			if semicolons && guess.MayBeGrouped() {
+				notes = append(notes, fmt.Sprintf("In column %s, a value like 1.234 is read as a fraction; "+
+					"if the point separates thousands, export the numbers without it.", name))
+			}
 			if sample.partial && !guess.IsFinal() {
 				p.detail.Guesses[i] = guess
 			}

@@ -29,6 +29,7 @@ type reader struct {
 
 	// The rest is for text. guesses has, by column, what its values must not change, or nil.
 	guesses []*infer.Guess
+	folders []boundValue
 	batch   *column.Batch
 	faults  []schema.Fault
 	origin  textOrigin
@@ -72,6 +73,7 @@ func (r *reader) readText(ctx context.Context, p piece) error {
 	}
 	defer t.Close()
 	r.origin.window, r.origin.rowsBefore, r.origin.numbered = t.Window, 0, p.FreeForm
+	r.folders = r.bindFolders(p.Name, r.columns)
 	t.BeforeDiscard = func() error {
 		if p.isStream() {
 			return r.flush(t.stored.count)
@@ -83,26 +85,40 @@ func (r *reader) readText(ctx context.Context, p piece) error {
 	} else {
 		err = r.readJSON(t.Window, p)
 	}
-	if err != io.EOF { //nolint:errorlint // an error of emit may wrap io.EOF
+	if err != nil {
 		return err
 	}
 	return r.flush(p.Bytes)
 }
 
-// endRow completes the current row, whose first misfit makes it dirty.
-func (r *reader) endRow(record text.Record, folders []boundValue, misfit *column.Misfit) error {
-	for _, value := range folders {
-		if !r.batch.IsSet(value.column) {
-			if m := r.batch.Columns[value.column].AppendText(value.text); m != nil && misfit == nil {
-				misfit = m.In(r.columns[value.column].Name)
+// unlessEnd returns the error that stopped the rows, unless it is their end. Moving to the next
+// row may emit a batch, and an io.EOF from there is not the end.
+func (r *reader) unlessEnd(err error) error {
+	if errors.Is(err, io.EOF) && r.origin.window.AtEnd() {
+		return nil
+	}
+	return err
+}
+
+// endRows completes some rows with the values of their folders. Each has a misfit or nil.
+func (r *reader) endRows(records []text.Record, misfits []*column.Misfit) error {
+	for _, value := range r.folders {
+		if r.batch.IsSet(value.column) {
+			continue
+		}
+		for row := range records {
+			if misfit := r.batch.Columns[value.column].AppendText(value.text); misfit != nil && misfits[row] == nil {
+				misfits[row] = misfit.In(r.columns[value.column].Name)
 			}
 		}
 	}
-	if misfit != nil {
-		r.faults = append(r.faults, misfit.Fault(r.batch.Len()))
+	for row, misfit := range misfits {
+		if misfit != nil {
+			r.faults = append(r.faults, misfit.Fault(r.batch.Len()+row))
+		}
 	}
-	r.origin.records = append(r.origin.records, record)
-	if r.batch.EndRow() || r.origin.window.Full() {
+	r.origin.records = append(r.origin.records, records...)
+	if r.batch.EndRows(len(records)) || r.origin.window.Full() {
 		return r.origin.window.Discard()
 	}
 	return nil

@@ -2,6 +2,8 @@ package file
 
 import (
 	"bytes"
+	"cmp"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/lakeferry/lakeferry/internal/schema"
@@ -10,69 +12,82 @@ import (
 	"github.com/lakeferry/lakeferry/internal/source/file/text"
 )
 
-// A binding pairs a field of a file with the column that it fills.
-type binding struct {
-	field, index int
-	column       *column.Column
+// A csvReader reads one piece of a CSV file.
+type csvReader struct {
+	*reader
+	rows     *csv.Reader
+	encoding string
+	// misfits has, for each row of a block, the first reason why it is dirty.
+	misfits []*column.Misfit
 }
 
-// readCSV collects rows until there is an error, which is io.EOF at the end.
 func (r *reader) readCSV(window *text.Window, p piece) error {
 	layout := r.detail.Layouts[p.Layout]
+	c := csvReader{reader: r, rows: csv.NewReader(window, layout), encoding: p.Encoding}
+	if slices.ContainsFunc(r.batch.Columns, (*column.Column).IsNested) {
+		c.rows.OneAtATime() // a short row may need much memory
+	}
 	columns := nameSetOf(schema.Names(r.columns))
-	var bindings []binding
-	for field, name := range layout.Names {
-		if index := columns.find(name); index >= 0 {
-			bindings = append(bindings, binding{field, index, r.batch.Columns[index]})
-		}
+	var targets []int
+	for _, name := range layout.Names {
+		targets = append(targets, columns.find(name))
 	}
-	folders := r.bindFolders(p.Name, r.columns)
-	isText, notText := utf8.Valid, "is not valid UTF-8; set source.file.csv.encoding to the file's encoding"
-	if p.Encoding != "" {
-		// A decoder puts U+FFFD in place of the bytes that it cannot read.
-		isText = func(value []byte) bool { return !bytes.ContainsRune(value, utf8.RuneError) }
-		notText = "is not valid " + p.Encoding + "; set source.file.csv.encoding to the file's encoding"
-	}
-	nullValue := r.spec.CSV.NullValue
-
-	for rows := csv.NewReader(window, layout); ; {
-		record, malformed, err := rows.Next()
-		if err != nil {
-			return err
+	for {
+		if err := c.rows.Next(); err != nil {
+			return r.unlessEnd(err)
 		}
-		if malformed != "" {
-			if err := r.endRow(record, nil, &column.Misfit{Reason: malformed}); err != nil {
-				return err
+		c.misfits = append(c.misfits[:0], make([]*column.Misfit, len(c.rows.Records))...)
+		for row, reason := range c.rows.Malformed {
+			if reason != "" {
+				c.misfits[row] = &column.Misfit{Reason: reason}
 			}
-			continue
 		}
-		var first *column.Misfit
-		allText := isText(window.Text(record))
-		for _, b := range bindings {
-			value, quoted := rows.Field(b.field)
-			if len(value) == 0 || string(value) == nullValue {
-				if !quoted || !b.column.IsText() {
-					b.column.AppendNull()
-					continue
-				}
-			} else if guess := r.guesses[b.index]; guess != nil && guess.AddText(value, r.times) {
-				if err := r.checkGuess(b.index, record.Line, value); err != nil {
+		allText := c.isText(c.rows.Text())
+		for field, target := range targets {
+			if target >= 0 {
+				if err := c.convert(field, target, allText); err != nil {
 					return err
 				}
 			}
-			var misfit *column.Misfit
-			if allText || isText(value) || b.column.IsBinary() && p.Encoding == "" {
-				misfit = b.column.AppendText(value)
-			} else {
-				b.column.AppendNull()
-				misfit = column.NewMisfit(value, notText)
-			}
-			if misfit != nil && first == nil {
-				first = misfit.In(r.columns[b.index].Name)
-			}
 		}
-		if err := r.endRow(record, folders, first); err != nil {
+		if err := r.endRows(c.rows.Records, c.misfits); err != nil {
 			return err
 		}
 	}
+}
+
+// convert appends one field of each row of the block to a column.
+func (c *csvReader) convert(field, target int, allText bool) error {
+	to := c.batch.Columns[target]
+	values := c.rows.Column(field, c.spec.CSV.NullValue, to.IsText())
+	for row := 0; row < len(values) && c.guesses[target] != nil; row++ {
+		if value := values[row]; string(value) != c.spec.CSV.NullValue && c.guesses[target].AddText(value, c.times) {
+			if err := c.checkGuess(target, c.rows.Records[row].Line, value); err != nil {
+				return err
+			}
+		}
+	}
+	report := func(row int, misfit *column.Misfit) {
+		if c.misfits[row] == nil {
+			c.misfits[row] = misfit.In(c.columns[target].Name)
+		}
+	}
+	if !allText && (!to.IsBinary() || c.encoding != "") {
+		for row, value := range values {
+			if !c.isText(value) {
+				values[row] = nil
+				report(row, column.NewMisfit(value, "is not valid "+cmp.Or(c.encoding, "UTF-8")+"; set source.file.csv.encoding to the file's encoding"))
+			}
+		}
+	}
+	to.AppendTexts(values, report)
+	return nil
+}
+
+func (c *csvReader) isText(value []byte) bool {
+	if c.encoding == "" {
+		return utf8.Valid(value)
+	}
+	// A decoder puts U+FFFD in place of the bytes that it cannot read.
+	return !bytes.Contains(value, []byte("\uFFFD"))
 }

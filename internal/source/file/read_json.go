@@ -7,13 +7,11 @@ import (
 	"github.com/lakeferry/lakeferry/internal/source/file/text"
 )
 
-// readJSON collects rows until there is an error, which is io.EOF at the end.
 func (r *reader) readJSON(window *text.Window, p piece) error {
-	folders := r.bindFolders(p.Name, r.columns)
 	for rows := jsonrow.NewReader(window, p.FreeForm); ; {
 		record, malformed, err := rows.Next()
 		if err != nil {
-			return err
+			return r.unlessEnd(err)
 		}
 		var misfit *column.Misfit
 		if malformed != "" {
@@ -21,7 +19,7 @@ func (r *reader) readJSON(window *text.Window, p piece) error {
 		} else if misfit, err = r.setMembers(window, record.Line, rows.Members); err != nil {
 			return err
 		}
-		if err := r.endRow(record, folders, misfit); err != nil {
+		if err := r.endRows([]text.Record{record}, []*column.Misfit{misfit}); err != nil {
 			return err
 		}
 	}

@@ -129,13 +129,12 @@ func (p *planner) sampleCSV(s *sample, t *textFile, layout *csv.Layout, limit in
 		}
 	}
 	for rows := csv.NewReader(t.Window, layout); t.Offset() <= limit; {
-		_, malformed, err := rows.Next()
-		if err != nil {
+		if err := rows.Next(); err != nil {
 			return err
 		}
 		for i, guess := range guesses {
-			if guess != nil && malformed == "" {
-				if value, _ := rows.Field(i); string(value) != p.spec.CSV.NullValue {
+			if guess != nil {
+				for _, value := range rows.Column(i, p.spec.CSV.NullValue, false) {
 					guess.AddText(value, p.times)
 				}
 			}

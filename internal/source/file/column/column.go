@@ -3,46 +3,38 @@ package column
 
 import (
 	"bytes"
-	"errors"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
-	"github.com/apache/arrow-go/v18/arrow/decimal128"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/lakeferry/lakeferry/internal/schema"
 	"github.com/lakeferry/lakeferry/internal/schema/parse"
 	"github.com/lakeferry/lakeferry/internal/source/file/jsonrow"
 )
 
-// A Column collects the values of one batch. Every Append adds exactly one value, which is NULL,
-// or holds a NULL, if there is an error.
+// A Column collects the values of one batch. A value that does not fit still takes its place,
+// as NULL or as a nested value that lacks it.
 type Column struct {
+	typ    arrow.DataType
 	id     arrow.Type
 	length int
-	// Each type uses its own slice. Offsets are in int32s, and booleans are in bytes.
-	int32s   []int32
-	int64s   []int64
-	float32s []float32
-	float64s []float64
-	decimals []decimal128.Num
-	bytes    []byte
-	nulls    []int32
-
-	precision, scale int32
-	typ              arrow.DataType
-	shared           *shared
-	validity, packed []byte
-
-	// items holds a list's elements or a map's entries, and fields a struct's.
-	items  *Column
-	fields *Fields
-	walker jsonrow.Walker
-	// order is scratch for sorting the keys of a map.
-	order []int32
-	// width is how many bytes a NULL takes.
+	nulls  []int32
+	// width is about how many bytes a NULL takes.
 	width int
+
+	// One of these is set: items for the elements of a list or the entries of a map.
+	scalars scalars
+	items   *Column
+	fields  *Fields
+	// offsets says where the items of each value start.
+	offsets []int32
+
+	shared *shared
+	// The rest is scratch.
+	walker            jsonrow.Walker
+	validity, decoded []byte
+	keyOrder          []int
 }
 
 // shared is what the columns of one batch have in common.
@@ -53,10 +45,10 @@ type shared struct {
 }
 
 func newColumn(typ arrow.DataType, shared *shared) *Column {
-	c := &Column{id: typ.ID(), typ: typ, shared: shared, width: 8}
+	c := &Column{typ: typ, id: typ.ID(), width: 8, scalars: newScalars(typ, shared.times), shared: shared}
 	switch typ := typ.(type) {
 	case *arrow.Decimal128Type:
-		c.precision, c.scale, c.width = typ.Precision, typ.Scale, 16
+		c.width = 16
 	case arrow.ListLikeType:
 		c.items = newColumn(typ.Elem(), shared)
 	case *arrow.StructType:
@@ -73,168 +65,78 @@ func (c *Column) IsText() bool { return c.id == arrow.STRING || c.id == arrow.BI
 // IsBinary reports whether the column takes bytes that are not UTF-8.
 func (c *Column) IsBinary() bool { return c.id == arrow.BINARY }
 
-var errNotJSON = errors.New("is not valid JSON; write arrays, maps and structs as JSON, or make the column a string")
+// IsNested reports whether the column holds lists, maps or structs.
+func (c *Column) IsNested() bool { return c.scalars == nil }
 
 // AppendText adds the value that text spells, which must be UTF-8 unless the column is binary.
-// In a column that is not text, nothing but spaces is NULL.
+// Nil is NULL, and so is nothing but spaces in a column that is not text.
 func (c *Column) AppendText(text []byte) *Misfit {
-	err := c.appendParsed(text)
-	switch {
-	case err == nil:
+	if text == nil || !c.IsText() && len(bytes.TrimSpace(text)) == 0 {
+		c.appendNull()
 		return nil
-	case len(bytes.TrimSpace(text)) == 0:
-		c.AppendNull()
-		return nil
-	case c.items != nil || c.fields != nil:
-		if value, ok := c.walker.Check(text); ok {
-			return c.AppendJSON(value)
-		}
 	}
-	return c.refuse(text, err.Error())
+	if !c.IsNested() {
+		return c.appendScalar(text)
+	}
+	if value, ok := c.walker.Check(text); ok {
+		return c.appendJSON(value)
+	}
+	return c.refuse(text, "is not valid JSON; write arrays, maps and structs as JSON, or make the column a string")
 }
 
-// appendParsed adds a scalar, or nothing if there is an error.
-func (c *Column) appendParsed(text []byte) error {
-	switch c.id {
-	case arrow.STRING, arrow.BINARY:
-		c.bytes = append(c.bytes, text...)
-		c.int32s = append(c.int32s, int32(len(c.bytes)))
-	case arrow.INT64:
-		value, err := parse.Int64(text)
-		if err != nil {
-			return err
+// AppendTexts is AppendText for many values, and much faster.
+func (c *Column) AppendTexts(texts [][]byte, report func(i int, misfit *Misfit)) {
+	for i := 0; i < len(texts); i++ {
+		if !c.IsNested() {
+			run := c.scalars.addRun(texts[i:])
+			c.length += run
+			if i += run; i == len(texts) {
+				return
+			}
 		}
-		c.int64s = append(c.int64s, value)
-	case arrow.INT32:
-		value, err := parse.Int32(text)
-		if err != nil {
-			return err
+		if misfit := c.AppendText(texts[i]); misfit != nil {
+			report(i, misfit)
 		}
-		c.int32s = append(c.int32s, value)
-	case arrow.DECIMAL128:
-		value, err := parse.Decimal(text, c.precision, c.scale)
-		if err != nil {
-			return err
-		}
-		c.decimals = append(c.decimals, value)
-	case arrow.DATE32:
-		value, err := c.shared.times.Date(text)
-		if err != nil {
-			return err
-		}
-		c.int32s = append(c.int32s, int32(value))
-	case arrow.TIMESTAMP:
-		value, err := c.shared.times.Timestamp(text)
-		if err != nil {
-			return err
-		}
-		c.int64s = append(c.int64s, int64(value))
-	case arrow.FLOAT64:
-		value, err := parse.Float64(text)
-		if err != nil {
-			return err
-		}
-		c.float64s = append(c.float64s, value)
-	case arrow.FLOAT32:
-		value, err := parse.Float32(text)
-		if err != nil {
-			return err
-		}
-		c.float32s = append(c.float32s, value)
-	case arrow.BOOL:
-		value, err := parse.Bool(text)
-		if err != nil {
-			return err
-		}
-		if c.bytes = append(c.bytes, 0); value {
-			c.bytes[c.length] = 1
-		}
-	default:
-		return errNotJSON
+	}
+}
+
+func (c *Column) appendScalar(text []byte) *Misfit {
+	if err := c.scalars.add(text); err != nil {
+		return c.refuse(text, err.Error())
 	}
 	c.length++
 	return nil
 }
 
-// AppendNull adds NULL.
-func (c *Column) AppendNull() {
-	switch c.id {
-	case arrow.STRING, arrow.BINARY, arrow.LIST, arrow.MAP:
-		c.int32s = append(c.int32s, c.int32s[c.length])
-	case arrow.INT64, arrow.TIMESTAMP:
-		c.int64s = append(c.int64s, 0)
-	case arrow.INT32, arrow.DATE32:
-		c.int32s = append(c.int32s, 0)
-	case arrow.DECIMAL128:
-		c.decimals = append(c.decimals, decimal128.Num{})
-	case arrow.FLOAT64:
-		c.float64s = append(c.float64s, 0)
-	case arrow.FLOAT32:
-		c.float32s = append(c.float32s, 0)
-	case arrow.BOOL:
-		c.bytes = append(c.bytes, 0)
-	case arrow.STRUCT:
-		c.fields.EndRow()
+func (c *Column) appendNull() {
+	switch {
+	case c.scalars != nil:
+		c.scalars.addZero()
+	case c.items != nil:
+		c.offsets = append(c.offsets, int32(c.items.length))
+	default:
+		c.fields.endRows(1)
 	}
 	c.nulls = append(c.nulls, int32(c.length))
 	c.length++
 }
 
-// A Misfit is a value that its column cannot hold.
-type Misfit struct {
-	// Path leads from a struct to the value.
-	Path, Value, Reason string
-}
-
-// NewMisfit returns a misfit that shows the start of a value.
-func NewMisfit(value []byte, reason string) *Misfit {
-	const shown = 200
-	if len(value) > shown {
-		return &Misfit{Value: string(bytes.ToValidUTF8(value[:shown], nil)) + "…", Reason: reason}
-	}
-	return &Misfit{Value: string(value), Reason: reason}
-}
-
-// In returns the misfit as seen from the struct that holds it under this name.
-func (m *Misfit) In(name string) *Misfit {
-	if m.Path != "" {
-		name += "." + m.Path
-	}
-	m.Path = name
-	return m
-}
-
-// Fault returns the misfit as a row's fault.
-func (m *Misfit) Fault(row int) schema.Fault {
-	return schema.Fault{Row: row, Column: m.Path, Value: m.Value, Reason: m.Reason}
-}
-
 func (c *Column) refuse(value []byte, reason string) *Misfit {
-	c.AppendNull()
+	c.appendNull()
 	return NewMisfit(value, reason)
 }
 
 func (c *Column) reset() {
-	c.length, c.nulls, c.bytes = 0, c.nulls[:0], emptied(c.bytes)
-	c.int32s, c.int64s, c.decimals = emptied(c.int32s), emptied(c.int64s), emptied(c.decimals)
-	c.float32s, c.float64s = emptied(c.float32s), emptied(c.float64s)
-	if c.IsText() || c.items != nil {
-		c.int32s = append(c.int32s, 0)
-	}
-	if c.items != nil {
+	c.length, c.nulls = 0, emptied(c.nulls)
+	switch {
+	case c.scalars != nil:
+		c.scalars.reset()
+	case c.items != nil:
+		c.offsets = append(emptied(c.offsets), 0)
 		c.items.reset()
-	}
-	if c.fields != nil {
+	default:
 		c.fields.reset()
 	}
-}
-
-// emptied keeps a slice's memory unless it is mostly idle, as it is after one huge value.
-func emptied[T any](values []T) []T {
-	if cap(values) > 1<<14 && cap(values) > 8*len(values) {
-		return nil
-	}
-	return values[:0]
 }
 
 // data returns the values, without copying them.
@@ -247,43 +149,19 @@ func (c *Column) data() arrow.ArrayData {
 		}
 		buffers[0] = memory.NewBufferBytes(c.validity)
 	}
-	add := func(values []byte) { buffers = append(buffers, memory.NewBufferBytes(values)) }
 	var children []arrow.ArrayData
-	switch c.id {
-	case arrow.STRING, arrow.BINARY:
-		add(arrow.GetBytes(c.int32s))
-		add(c.bytes)
-	case arrow.INT64, arrow.TIMESTAMP:
-		add(arrow.GetBytes(c.int64s))
-	case arrow.INT32, arrow.DATE32:
-		add(arrow.GetBytes(c.int32s))
-	case arrow.DECIMAL128:
-		add(arrow.GetBytes(c.decimals))
-	case arrow.FLOAT64:
-		add(arrow.GetBytes(c.float64s))
-	case arrow.FLOAT32:
-		add(arrow.GetBytes(c.float32s))
-	case arrow.BOOL:
-		c.packed = bitmap(c.packed, c.length, 0)
-		for i, value := range c.bytes {
-			c.packed[i/8] |= value << (i % 8)
+	switch {
+	case c.scalars != nil:
+		for _, buffer := range c.scalars.buffers() {
+			buffers = append(buffers, memory.NewBufferBytes(buffer))
 		}
-		add(c.packed)
-	case arrow.LIST, arrow.MAP:
-		add(arrow.GetBytes(c.int32s))
+	case c.items != nil:
+		buffers = append(buffers, memory.NewBufferBytes(arrow.GetBytes(c.offsets)))
 		children = append(children, c.items.data())
-	case arrow.STRUCT:
+	default:
 		for _, field := range c.fields.Columns {
 			children = append(children, field.data())
 		}
 	}
 	return array.NewData(c.typ, c.length, buffers, children, len(c.nulls), 0)
-}
-
-func bitmap(reused []byte, bits int, fill byte) []byte {
-	reused = reused[:0]
-	for range (bits + 7) / 8 {
-		reused = append(reused, fill)
-	}
-	return reused
 }

@@ -29,7 +29,7 @@ func newFields(fields []arrow.Field, shared *shared) *Fields {
 	return f
 }
 
-// IsSet reports whether a field has its value for the current row.
+// IsSet reports whether a field has a value since the last row ended.
 func (f *Fields) IsSet(field int) bool { return f.Columns[field].length > f.rows }
 
 // SetJSON gives a field its value for the current row.
@@ -37,20 +37,20 @@ func (f *Fields) SetJSON(field int, value jsonrow.Value) *Misfit {
 	if f.IsSet(field) {
 		return NewMisfit(value, "is the second value of this name in one object, counting any letter case; remove or rename one").In(f.names[field])
 	}
-	if misfit := f.Columns[field].AppendJSON(value); misfit != nil {
+	if misfit := f.Columns[field].appendJSON(value); misfit != nil {
 		return misfit.In(f.names[field])
 	}
 	return nil
 }
 
-// EndRow makes NULL each field that has no value yet.
-func (f *Fields) EndRow() {
+// endRows makes NULL what each field lacks of so many more rows.
+func (f *Fields) endRows(n int) {
+	f.rows += n
 	for _, c := range f.Columns {
-		if c.length == f.rows {
-			c.AppendNull()
+		for c.length < f.rows {
+			c.appendNull()
 		}
 	}
-	f.rows++
 }
 
 func (f *Fields) reset() {
@@ -80,9 +80,10 @@ func NewBatch(fields []arrow.Field, times *parse.Times) *Batch {
 // Len returns the number of rows that have ended.
 func (b *Batch) Len() int { return b.rows }
 
-// EndRow ends the current row and reports whether the batch is full.
-func (b *Batch) EndRow() (full bool) {
-	b.Fields.EndRow()
+// EndRows ends n rows, with NULL in the columns that have no values for them, and reports
+// whether the batch is full.
+func (b *Batch) EndRows(n int) (full bool) {
+	b.endRows(n)
 	b.shared.rowStart = b.shared.itemBytes
 	return b.rows >= maxRows || b.rows*b.width+b.shared.itemBytes >= maxBytes
 }

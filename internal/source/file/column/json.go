@@ -16,11 +16,11 @@ import (
 // maxItemBytes bounds a row's lists and maps in memory, where {} may stand for thousands of NULLs.
 const maxItemBytes = 4 * schema.MaxRowBytes
 
-// AppendJSON adds a JSON value. A string may spell a number, and any value fits a string column.
-func (c *Column) AppendJSON(value jsonrow.Value) *Misfit {
+// appendJSON adds a JSON value. A string may spell a number, and any value fits a string column.
+func (c *Column) appendJSON(value jsonrow.Value) *Misfit {
 	switch {
 	case value.IsNull():
-		c.AppendNull()
+		c.appendNull()
 		return nil
 	case c.id == arrow.LIST && value.IsArray():
 		return c.appendList(value)
@@ -38,23 +38,19 @@ func (c *Column) AppendJSON(value jsonrow.Value) *Misfit {
 		return c.refuse(value, err.Error())
 	}
 	if c.id == arrow.BINARY {
-		decoded, err := base64.StdEncoding.AppendDecode(c.bytes, text)
-		if err != nil || !value.IsString() {
+		if c.decoded, err = base64.StdEncoding.AppendDecode(c.decoded[:0], text); err != nil || !value.IsString() {
 			return c.refuse(text, "is not a base64 string; encode it, or make the column a string")
 		}
-		c.bytes, text = decoded, nil
+		text = c.decoded
 	}
-	if err := c.appendParsed(text); err != nil {
-		return c.refuse(text, err.Error())
-	}
-	return nil
+	return c.appendScalar(text)
 }
 
 func (c *Column) appendList(value jsonrow.Value) (misfit *Misfit) {
 	defer c.endItems()
 	for element := range c.walker.Elements(value) {
 		if misfit = c.reserveItem(value); misfit == nil {
-			misfit = c.items.AppendJSON(element)
+			misfit = c.items.appendJSON(element)
 		}
 		if misfit != nil {
 			break
@@ -71,9 +67,9 @@ func (c *Column) appendMap(value jsonrow.Value) (misfit *Misfit) {
 		if misfit = c.reserveItem(value); misfit != nil {
 			return misfit
 		}
-		keys.AppendText(name)
+		keys.appendScalar(name)
 		c.items.length++
-		if misfit = values.AppendJSON(item); misfit != nil {
+		if misfit = values.appendJSON(item); misfit != nil {
 			return misfit.In(string(name))
 		}
 	}
@@ -91,21 +87,21 @@ func (c *Column) reserveItem(value jsonrow.Value) *Misfit {
 }
 
 func (c *Column) endItems() {
-	c.int32s = append(c.int32s, int32(c.items.length))
+	c.offsets = append(c.offsets, int32(c.items.length))
 	c.length++
 }
 
 // repeated returns a string that occurs twice from some index on.
 func (c *Column) repeated(from int) ([]byte, bool) {
-	at := func(i int32) []byte { return c.bytes[c.int32s[i]:c.int32s[i+1]] }
-	c.order = c.order[:0]
+	keys := c.scalars.(*byteStrings)
+	c.keyOrder = c.keyOrder[:0]
 	for i := from; i < c.length; i++ {
-		c.order = append(c.order, int32(i))
+		c.keyOrder = append(c.keyOrder, i)
 	}
-	slices.SortFunc(c.order, func(a, b int32) int { return bytes.Compare(at(a), at(b)) })
-	for i := 1; i < len(c.order); i++ {
-		if bytes.Equal(at(c.order[i-1]), at(c.order[i])) {
-			return at(c.order[i]), true
+	slices.SortFunc(c.keyOrder, func(a, b int) int { return bytes.Compare(keys.at(a), keys.at(b)) })
+	for i := 1; i < len(c.keyOrder); i++ {
+		if key := keys.at(c.keyOrder[i]); bytes.Equal(key, keys.at(c.keyOrder[i-1])) {
+			return key, true
 		}
 	}
 	return nil, false
@@ -122,7 +118,7 @@ func (c *Column) appendStruct(value jsonrow.Value) (misfit *Misfit) {
 		}
 		position++
 	}
-	c.fields.EndRow()
+	c.fields.endRows(1)
 	c.length++
 	return misfit
 }

@@ -3,46 +3,80 @@ package csv
 import (
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/lakeferry/lakeferry/internal/source/file/text"
 )
 
-// A Reader reads the rows below a header.
+// A Reader reads the rows below a header, a block at a time. Converting a block column by column
+// is much faster than row by row, as long as it fits the processor's nearest cache.
 type Reader struct {
-	window    *text.Window
-	layout    *Layout
-	row       row
+	// Records are the rows of the current block, which follow each other in the window.
+	Records []text.Record
+	// Malformed has for each row the reason why it has no values, or "".
+	Malformed []string
+
+	window  *text.Window
+	layout  *Layout
+	maxRows int
+	row     row
+	// fields has a field for each row and column.
+	fields    []field
+	values    [][]byte
 	unescaped []byte
 }
 
 // NewReader returns a reader of a window that is at the start of a row.
 func NewReader(window *text.Window, layout *Layout) *Reader {
-	return &Reader{window: window, layout: layout}
+	const blockFields = 2048
+	return &Reader{window: window, layout: layout, maxRows: max(blockFields/len(layout.Names), 16)}
 }
 
-// Next moves to the next row that is not blank, or returns io.EOF. If the row is malformed,
-// it returns the reason, and the row has no fields.
-func (r *Reader) Next() (record text.Record, malformed string, err error) {
-	for {
-		rest := r.window.Rest()
-		if len(rest) == 0 && r.window.AtEnd() {
-			return record, "", io.EOF
+// OneAtATime makes each row a block.
+func (r *Reader) OneAtATime() { r.maxRows = 1 }
+
+// Next moves to the next block of rows that are not blank, or returns io.EOF.
+func (r *Reader) Next() error {
+	r.Records, r.Malformed, r.fields = r.Records[:0], r.Malformed[:0], r.fields[:0]
+	for len(r.Records) < r.maxRows {
+		rest, length := r.window.Rest(), needsMore
+		if len(rest) > 0 {
+			length = r.layout.split(&r.row, rest, r.window.AtEnd())
 		}
-		length := r.layout.split(&r.row, rest, r.window.AtEnd())
+		var err error
 		switch {
+		case length == needsMore && len(r.Records) > 0:
+			return nil // filling the window could move them
+		case length == needsMore && r.window.AtEnd():
+			return io.EOF
 		case length == needsMore:
-			if err := r.window.Fill(); err != nil {
-				return record, "", err
-			}
-			continue
+			err = r.window.Fill()
 		case length == unclosed, r.row.strayText && r.row.breaks > 0:
 			// One dirty row would hide the rows that the quote has swallowed.
-			return record, "", unclosedQuote(r.window, r.window.Line())
+			return unclosedQuote(r.window, r.window.Line())
+		default:
+			err = r.takeRow(length)
 		}
-		if record, err = r.window.Take(len(r.row.text), length, r.row.breaks+1); err != nil || !r.row.isBlank() {
-			return record, r.malformed(), err
+		if err != nil || r.window.Full() && len(r.Records) > 0 {
+			return err
 		}
 	}
+	return nil
+}
+
+func (r *Reader) takeRow(length int) error {
+	record, err := r.window.Take(len(r.row.text), length, r.row.breaks+1)
+	if err != nil || r.row.isBlank() {
+		return err
+	}
+	malformed, columns := r.malformed(), len(r.layout.Names)
+	r.Records, r.Malformed = append(r.Records, record), append(r.Malformed, malformed)
+	if malformed == "" {
+		r.fields = append(r.fields, r.row.fields[:columns]...)
+	} else {
+		r.fields = append(r.fields, make([]field, columns)...)
+	}
+	return nil
 }
 
 func unclosedQuote(window *text.Window, line int64) error {
@@ -72,16 +106,29 @@ func count(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
-// Field returns a value of the current row. It is valid until the next call.
-func (r *Reader) Field(i int) (value []byte, quoted bool) {
-	f := r.row.fields[i]
-	if f.escaped {
-		return r.unescape(i), true
-	}
-	return r.row.text[f.start:f.end], f.quoted
+// Text returns the whole block as the file spells it.
+func (r *Reader) Text() []byte {
+	return r.window.Text(text.Record{Start: r.Records[0].Start, End: r.Records[len(r.Records)-1].End})
 }
 
-func (r *Reader) unescape(i int) []byte {
-	r.unescaped = r.layout.unescape(r.unescaped[:0], r.row.content(i))
-	return r.unescaped
+// Column returns one value of each row, valid until the next call. A value that is empty or
+// nullValue is nil, unless it is quoted and the column is text.
+func (r *Reader) Column(index int, nullValue string, isText bool) [][]byte {
+	block, first, columns := r.Text(), r.Records[0].Start, len(r.layout.Names)
+	values := slices.Grow(r.values[:0], len(r.Records))[:len(r.Records)]
+	r.values, r.unescaped = values, r.unescaped[:0]
+	for i := range values {
+		f, row := &r.fields[i*columns+index], r.Records[i].Start-first
+		value := block[row+int(f.start) : row+int(f.end)]
+		if f.escaped && len(value) > 0 {
+			start := len(r.unescaped)
+			r.unescaped = r.layout.unescape(r.unescaped, value)
+			value = r.unescaped[start:]
+		}
+		if (len(value) == 0 || string(value) == nullValue) && (!f.quoted || !isText) {
+			value = nil
+		}
+		values[i] = value
+	}
+	return values
 }

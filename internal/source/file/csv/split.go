@@ -35,14 +35,45 @@ const (
 
 const maxFields = schema.MaxColumns + 1 // and one after a trailing delimiter
 
+const ones, highs = 0x0101010101010101, 0x8080808080808080
+
+// firstStop returns the index of the first of eight bytes that is the delimiter's first byte,
+// repeated in delimiters, or a control character up to CR. It returns 8 if there is none.
+func firstStop(word, delimiters uint64) int {
+	other := word ^ delimiters
+	return bits.TrailingZeros64(((other-ones)&^other|(word-ones*('\r'+1))&^word)&highs) >> 3
+}
+
+// splitPlain appends the fields from some index on that are unquoted and end with a delimiter
+// of one byte, as long as fields has room. It returns where the next field starts.
+func splitPlain(fields []field, rows []byte, start int, delimiter, quote byte) ([]field, int) {
+	delimiters := ones * uint64(delimiter)
+	for at := start; at+8 < len(rows) && len(fields) < cap(fields); {
+		word := binary.LittleEndian.Uint64(rows[at:])
+		if byte(word) == quote {
+			break
+		}
+		stop := firstStop(word, delimiters)
+		if at += stop; rows[at] == delimiter {
+			fields = append(fields, field{start: int32(start), end: int32(at)})
+			at++
+			start = at
+		} else if stop < 8 {
+			break
+		}
+	}
+	return fields, start
+}
+
 // split takes apart the first row of some text, and returns its length with its line end.
 func (d *Dialect) split(r *row, rows []byte, atEnd bool) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	delimiter, quote := d.Delimiter[0], d.Quote
-	delimiters := ones * uint64(delimiter)
-	fields := r.fields[:0]
-	r.width, r.breaks, r.strayText = 0, 0, false
+	fields, dropped := r.fields[:0], 0
+	r.breaks, r.strayText = 0, false
 	for at := 0; ; {
+		if len(d.Delimiter) == 1 && !d.Spaced && dropped == 0 {
+			fields, at = splitPlain(fields, rows, at, delimiter, quote)
+		}
 		f := field{start: int32(at)}
 		if at < len(rows) && rows[at] == quote && quote != 0 {
 			end, escaped := d.closingQuote(rows, at+1)
@@ -57,19 +88,10 @@ func (d *Dialect) split(r *row, rows []byte, atEnd bool) int {
 			at = end + 1
 		}
 
-		// Find the delimiter or line end, eight bytes at a time. The lowest bit of found marks
-		// the first byte that is the delimiter's first, or a control character up to CR.
 		atDelimiter := false
 		for at < len(rows) {
-			if at+8 <= len(rows) {
-				word := binary.LittleEndian.Uint64(rows[at:])
-				other := word ^ delimiters
-				found := ((other-ones)&^other | (word-ones*('\r'+1))&^word) & highs
-				if found == 0 {
-					at += 8
-					continue
-				}
-				at += bits.TrailingZeros64(found) / 8
+			if at+8 < len(rows) {
+				at += firstStop(binary.LittleEndian.Uint64(rows[at:]), ones*uint64(delimiter))
 			}
 			c := rows[at]
 			atDelimiter = c == delimiter && (len(d.Delimiter) == 1 || bytes.HasPrefix(rows[at:], []byte(d.Delimiter)))
@@ -84,8 +106,10 @@ func (d *Dialect) split(r *row, rows []byte, atEnd bool) int {
 		} else if after := rows[f.end+1 : at]; len(after) > 0 && len(bytes.TrimSpace(after)) > 0 {
 			r.strayText = true
 		}
-		if r.width++; len(fields) < maxFields {
+		if len(fields) < maxFields {
 			fields = append(fields, f)
+		} else {
+			dropped++
 		}
 		if atDelimiter {
 			at += len(d.Delimiter)
@@ -94,7 +118,7 @@ func (d *Dialect) split(r *row, rows []byte, atEnd bool) int {
 			}
 			continue
 		}
-		r.text, r.fields = rows[:at], fields
+		r.text, r.fields, r.width = rows[:at], fields, len(fields)+dropped
 		switch {
 		case at < len(rows):
 			return max(text.AfterBreak(rows, at, atEnd), needsMore)

@@ -30,6 +30,7 @@ const (
 	asList
 	asStruct
 
+	asNumber = asBigint | asDouble | asDecimal
 	anything = asStruct<<1 - 1
 )
 

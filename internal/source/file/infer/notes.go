@@ -16,8 +16,19 @@ type evidence struct {
 	typed, spelled, other int
 	// example is the first value without a type, and advice says what to do about it.
 	example, advice string
-	// fraction says that some number is not whole.
-	fraction bool
+	// fraction says that some number is not whole, and notThousands that some point is not
+	// followed by three digits.
+	fraction, notThousands bool
+}
+
+func (e *evidence) addFraction(digits int, nonZero bool) {
+	e.fraction = e.fraction || nonZero
+	e.notThousands = e.notThousands || digits != 3
+}
+
+// MayBeGrouped reports whether every point in a column of doubles could also separate thousands.
+func (g *Guess) MayBeGrouped() bool {
+	return g.best() == asDouble && g.Scale == 3 && g.Whole <= 3 && !g.evidence.notThousands
 }
 
 func (e *evidence) isEnough() bool { return e.spelled+e.other >= 100 }
@@ -65,7 +76,7 @@ func (e *evidence) merge(other evidence) {
 	e.typed += other.typed
 	e.spelled += other.spelled
 	e.other += other.other
-	e.fraction = e.fraction || other.fraction
+	e.fraction, e.notThousands = e.fraction || other.fraction, e.notThousands || other.notThousands
 	if e.advice == "" {
 		e.example, e.advice = other.example, other.advice
 	}

@@ -3,6 +3,7 @@ package infer
 import (
 	"bytes"
 	"fmt"
+	"math"
 
 	"github.com/lakeferry/lakeferry/internal/schema"
 	"github.com/lakeferry/lakeferry/internal/schema/parse"
@@ -16,6 +17,21 @@ const doubleDigits = 15
 func (g *Guess) AddText(text []byte, times *parse.Times) bool {
 	if g.IsFinal() && g.evidence.isEnough() {
 		return false
+	}
+	// Most values are of the type that is guessed already.
+	switch best := g.best(); {
+	case len(text) == 0:
+		return false
+	case best == asBigint || best == asDouble:
+		if fits, whole, scale := g.plainNumber(text); fits != 0 {
+			g.evidence.typed++
+			return g.narrow(fits, whole, scale)
+		}
+	case (best == asDate || best == asTimestamp) && g.RuledOut&asNumber == asNumber:
+		if fits := moment(text, times); fits != 0 {
+			g.evidence.typed++
+			return g.narrow(fits, 0, 0)
+		}
 	}
 	if text = bytes.TrimSpace(text); len(text) == 0 {
 		return false
@@ -32,29 +48,32 @@ func (g *Guess) AddText(text []byte, times *parse.Times) bool {
 	return g.narrow(fits, whole, scale)
 }
 
-func (g *Guess) number(text []byte) (fits candidates, whole, scale int) {
-	// Most numbers are a few digits with at most a point.
-	point, plain := -1, len(text) <= doubleDigits && (text[0] != '0' || len(text) == 1 || text[1] == '.')
-	for i := 0; i < len(text) && plain; i++ {
-		if text[i]-'0' > 9 {
-			plain, point = text[i] == '.' && point < 0 && i > 0, i
-		}
-	}
+// plainNumber recognizes, quickly, a few digits with at most a point between them.
+func (g *Guess) plainNumber(text []byte) (fits candidates, whole, scale int) {
+	digits, scale, ok := parse.Short(text)
 	switch {
-	case plain && point < 0:
-		return asBigint | asDouble | asDecimal, len(text), 0
-	case plain:
-		g.evidence.fraction = g.evidence.fraction || len(bytes.TrimRight(text[point+1:], "0")) > 0
-		return asDouble | asDecimal, point, len(text) - point - 1
+	case !ok || len(text) > doubleDigits || text[0] < '0' || len(text) > 1 && text[0] == '0' && text[1] != '.':
+		return 0, 0, 0
+	case scale == 0:
+		return asNumber, len(text), 0
 	}
+	g.evidence.addFraction(scale, !g.evidence.fraction && digits%int64(math.Pow10(scale)) != 0)
+	return asDouble | asDecimal, len(text) - scale - 1, scale
+}
 
+func (g *Guess) number(text []byte) (fits candidates, whole, scale int) {
+	if fits, whole, scale = g.plainNumber(text); fits != 0 {
+		return fits, whole, scale
+	}
 	n, ok := parse.ScanNumber(text)
 	// Codes that only look like numbers: 007, +4930123, 12E3.
 	if !ok || text[0] == '+' || len(n.Whole) > 1 && (n.Whole[0] == '0' || !n.Integer && !bytes.ContainsAny(text[1:], ".+-")) {
 		return 0, 0, 0
 	}
 	whole, places := n.Size()
-	g.evidence.fraction = g.evidence.fraction || places > 0
+	if !n.Integer {
+		g.evidence.addFraction(len(n.Fraction), places > 0)
+	}
 	fits = asDecimal
 	if n.Integer {
 		if _, err := parse.Int64(text); err == nil {

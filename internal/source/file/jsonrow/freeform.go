@@ -11,9 +11,12 @@ import (
 )
 
 // Inspect moves the window to a file's first value, and reports whether the file is in free
-// form: an array, or objects that are not one to a line. It returns io.EOF if there is no value.
+// form: an array, or objects that are not one to a line. It returns io.EOF if there is no row.
 func Inspect(window *text.Window) (freeForm bool, err error) {
 	first, err := skipSpaces(window)
+	if first == '[' && window.AtEnd() && string(bytes.Trim(window.Rest()[1:], spaces)) == "]" {
+		err = io.EOF
+	}
 	if err != nil || first != '{' {
 		return first == '[', err
 	}

@@ -56,7 +56,7 @@ func (r *Reader) Next() (record text.Record, malformed string, err error) {
 		if err == nil {
 			return record, malformed, nil
 		}
-		malformed = fmt.Sprintf("is not valid JSON (%s); correct it", innermost(err))
+		malformed = fmt.Sprintf("is not valid JSON (%s); correct it, and note that JSON has no comments, NaN or trailing commas", innermost(err))
 		if r.freeForm { // nothing shows where the next row starts
 			return record, "", r.window.Errorf(record.Line, "starts a value that %s", malformed)
 		}
