@@ -124,7 +124,7 @@ func (s *Spark) start(python string, conf Options) error {
 
 	s.cmd = exec.Command(python, File("spark_server.py"), string(confJSON))
 	s.cmd.Dir, s.cmd.Stderr = s.dir, log
-	s.cmd.Env = append(os.Environ(), "SPARK_HOME=", "PYSPARK_PYTHON="+python, "HUDI_CONF_DIR="+s.dir,
+	s.cmd.Env = append(os.Environ(), "HUDI_CONF_DIR="+s.dir,
 		"SPARK_LOCAL_IP=127.0.0.1", "AWS_EC2_METADATA_DISABLED=true", "TZ=UTC",
 		"LC_ALL=C.UTF-8") // the JVM takes the encoding of file names from the locale
 	if s.requests, err = s.cmd.StdinPipe(); err != nil {

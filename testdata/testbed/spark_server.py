@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import pyspark
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as f
 
@@ -19,6 +20,8 @@ EXACT_JSON = {"ignoreNullFields": "false", "timestampFormat": "yyyy-MM-dd'T'HH:m
 
 
 def start(conf: dict[str, str]) -> SparkSession:
+    # The pinned Spark, even if the user has another.
+    os.environ.update(SPARK_HOME=pyspark.__path__[0], PYSPARK_PYTHON=sys.executable)
     builder = SparkSession.Builder()
     for key, value in conf.items():
         builder.config(key, value)
