@@ -49,7 +49,7 @@ func typeOf(t *testing.T, name string) arrow.DataType {
 
 func arrayOf(t *testing.T, typ arrow.DataType, values ...string) arrow.Array {
 	text := "[" + strings.Join(values, ",") + "]"
-	a, _, err := array.FromJSON(memory.DefaultAllocator, typ, strings.NewReader(text), array.WithUseNumber())
+	a, _, err := array.FromJSON(memory.DefaultAllocator, typ, strings.NewReader(text))
 	require.NoError(t, err, text)
 	return a
 }

@@ -1,8 +1,7 @@
 package convert
 
 import (
-	"math"
-	"slices"
+	"math/big"
 	"strconv"
 	"strings"
 	"time"
@@ -10,22 +9,20 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/decimal256"
+
+	"github.com/lakeferry/lakeferry/internal/schema/render"
 )
 
 // textOf returns a function that appends the exact, usual text of a scalar. Binary values are
 // appended as they are.
 func textOf(a arrow.Array) func(dst []byte, i int) []byte {
 	if digits, scale := digitsIn(a); digits != nil {
-		return func(dst []byte, i int) []byte {
-			if small, ok := asInt64(digits(i)); ok {
-				return placePoint(strconv.AppendInt(dst, small, 10), len(dst), scale)
-			}
-			return placePoint(digits(i).BigInt().Append(dst, 10), len(dst), scale)
-		}
+		return func(dst []byte, i int) []byte { return render.AppendDecimal(dst, digits(i), int(scale)) }
 	}
 	if float := floatsIn(a); float != nil {
 		bits := max(a.DataType().(arrow.FixedWidthDataType).BitWidth(), 32)
-		return func(dst []byte, i int) []byte { return appendFloat(dst, float(i), bits) }
+		return func(dst []byte, i int) []byte { return render.AppendFloat(dst, float(i), bits) }
 	}
 	if at := timesIn(a); at != nil {
 		layout := time.DateOnly
@@ -42,9 +39,10 @@ func textOf(a arrow.Array) func(dst []byte, i int) []byte {
 	case interface{ Value(int) []byte }:
 		return func(dst []byte, i int) []byte { return append(dst, a.Value(i)...) }
 	case *array.Decimal256:
-		scale := a.DataType().(*arrow.Decimal256Type).Scale
+		scale := int(a.DataType().(*arrow.Decimal256Type).Scale)
+		unit := decimal256.GetScaleMultiplier(scale).BigInt()
 		return func(dst []byte, i int) []byte {
-			return placePoint(a.Value(i).BigInt().Append(dst, 10), len(dst), scale)
+			return append(dst, new(big.Rat).SetFrac(a.Value(i).BigInt(), unit).FloatString(scale)...)
 		}
 	case *array.Time32:
 		unit := a.DataType().(*arrow.Time32Type).Unit.Multiplier()
@@ -54,33 +52,6 @@ func textOf(a arrow.Array) func(dst []byte, i int) []byte {
 		return func(dst []byte, i int) []byte { return appendClock(dst, time.Duration(a.Value(i))*unit) }
 	}
 	return func(dst []byte, i int) []byte { return append(dst, a.ValueStr(i)...) }
-}
-
-// placePoint scales the whole number that starts at text[start].
-func placePoint(text []byte, start int, scale int32) []byte {
-	if scale <= 0 {
-		return append(text, strings.Repeat("0", int(-scale))...)
-	}
-	if text[start] == '-' {
-		start++
-	}
-	for len(text)-start <= int(scale) {
-		text = slices.Insert(text, start, '0')
-	}
-	return slices.Insert(text, len(text)-int(scale), '.')
-}
-
-// appendFloat writes the shortest text that reads back as the same value.
-func appendFloat(dst []byte, value float64, bits int) []byte {
-	switch size := math.Abs(value); {
-	case math.IsInf(value, 1):
-		return append(dst, "Infinity"...)
-	case math.IsInf(value, -1):
-		return append(dst, "-Infinity"...)
-	case size != 0 && (size < 1e-6 || size >= 1e21):
-		return strconv.AppendFloat(dst, value, 'e', -1, bits)
-	}
-	return strconv.AppendFloat(dst, value, 'f', -1, bits)
 }
 
 const clockLayout = "15:04:05.999999999"

@@ -6,6 +6,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
+	"github.com/apache/arrow-go/v18/arrow/decimal256"
 	"github.com/apache/arrow-go/v18/arrow/extensions"
 
 	"github.com/lakeferry/lakeferry/internal/schema"
@@ -48,10 +49,14 @@ func classify(t arrow.DataType) (family, arrow.DataType) {
 	case *extensions.UUIDType:
 		return spelled, stringType
 	case arrow.DecimalType:
-		if precision, scale := t.GetPrecision(), t.GetScale(); scale >= 0 && scale <= precision && precision <= decimal128.MaxPrecision {
+		switch precision, scale := t.GetPrecision(), t.GetScale(); {
+		case scale < 0 || scale > min(precision, decimal256.MaxScale):
+			return unsupported, nil
+		case precision > decimal128.MaxPrecision:
+			return exact, stringType
+		default:
 			return exact, &arrow.Decimal128Type{Precision: precision, Scale: scale}
 		}
-		return exact, stringType
 	}
 	switch t.ID() {
 	case arrow.NULL:

@@ -26,7 +26,7 @@ func TestNatural(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "struct<Zip_Code:int>", schema.TypeName(got))
 
-	var deep arrow.DataType = intType
+	deep := intType
 	for range schema.MaxNesting {
 		deep = arrow.ListOf(deep)
 	}
