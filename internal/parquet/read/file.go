@@ -137,7 +137,7 @@ func (f *File) readAt(p []byte, offset int64) error {
 	switch n, err := f.r.ReadAt(p, offset); {
 	case n == len(p):
 		return nil
-	case err == io.EOF: //nolint:errorlint // A wrapped EOF is a lost connection, not the file's end.
+	case err == io.EOF: // A wrapped EOF is a lost connection, not the file's end.
 		return errors.New("it ends too soon")
 	default:
 		return storageError{err}

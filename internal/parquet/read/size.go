@@ -26,7 +26,9 @@ func (f *File) RowGroups() []RowGroup {
 
 // defaultBatchRows returns how many rows of these columns make a batch that stays in a core's cache.
 func (f *File) defaultBatchRows(rowGroup int, columns []int) int {
-	const batchBytes, maxRows = 2 << 20, 1 << 15
+	const maxRows = 1 << 15
+	// With thousands of columns, a smaller batch would cost more in arrays than in values.
+	batchBytes := max(2<<20, int64(len(columns))<<12)
 	var size int64
 	for _, column := range columns {
 		size += f.decodedBytes()[rowGroup][column]
