@@ -91,6 +91,7 @@ func TestProblems(t *testing.T) {
 		{smallest + "resources: {memory: lots}", `line 11: resources.memory: "lots" is not a size; write it like 512MiB or 2GiB`},
 		{smallest + "resources: {memory: 511MiB}", `line 11: resources.memory: 511MiB is too little; a job needs at least 512MiB`},
 		{smallest + "resources: {parallelism: 257}", `line 11: resources.parallelism: 257 is not from 1 to 256; leave it out to use the worker's cores`},
+		{smallest + "resources: {taskQueue: kö}", `line 11: resources.taskQueue: "kö" is not ASCII, which Temporal's clients need; rename the queue`},
 		{smallest + "timezone: Local", `line 11: timezone: unknown time zone "Local"; use an IANA name such as UTC or Asia/Shanghai`},
 		{edited("[id]", "[id, id]"), `line 10: destination.hudi.primaryKey: item 2, "id", is blank or repeats an earlier one; remove it`},
 		{edited("path: orders.csv", "format: csv"), `line 3: source.file.path: this field is required`},
@@ -98,7 +99,7 @@ func TestProblems(t *testing.T) {
 		{edited("location", "database"), `line 6: destination.hudi.location: state the table's location, or its database and table`},
 		{edited("name: orders", `name: "a\e[2J"`), `line 1: name: "a\x1b[2J" holds a control character; remove it`},
 		{edited("    type", "\ttype"), `line 7: this is not valid YAML or JSON: found a tab character that violates indentation`},
-		{"{\n\"name\": \"a\",\n\"nmae\": 1}", `line 3: unknown field "nmae"; did you mean "name"?`},
+		{"{\n\"name\": \"a\",\n\"nam\": 1}", `line 3: unknown field "nam"; did you mean "name"?`},
 		{"[1]", `line 1: expected a block of fields, such as {name: ...}`},
 		{"", "name: this field is required\nsource: say where rows come from, such as {file: {path: orders.csv}}\n" +
 			"destination: say where rows go, such as {hudi: {location: lake/orders}}"},

@@ -7,6 +7,7 @@ import (
 	"time"
 	_ "time/tzdata" // so that a job's zone is known on a machine without a zone database
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/lakeferry/lakeferry/internal/document"
 )
@@ -96,4 +97,6 @@ func (v *validator) resources(r Resources) {
 		"%d is not from 1 to %d; leave it out to use the worker's cores", r.Parallelism, MaxParallelism)
 	v.require(r.Memory >= MinMemory, "resources.memory", "%s is too little; a job needs at least %s", r.Memory, MinMemory)
 	v.name("resources.taskQueue", r.TaskQueue)
+	v.require(utf8.RuneCountInString(r.TaskQueue) == len(r.TaskQueue), "resources.taskQueue",
+		"%.80q is not ASCII, which Temporal's clients need; rename the queue", r.TaskQueue)
 }

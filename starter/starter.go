@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 
 	"github.com/google/uuid"
 	"go.temporal.io/sdk/client"
@@ -28,7 +29,8 @@ func Start(ctx context.Context, c client.Client, j job.Job, options client.Start
 	if err := j.Validate(); err != nil {
 		return Run{}, err
 	}
-	options.ID = cmp.Or(options.ID, j.Name+"-"+uuid.NewString())
+	// The SDK sends the ID in a header, which must be ASCII.
+	options.ID = cmp.Or(options.ID, fmt.Sprintf("%.200s-%s", url.PathEscape(j.Name), uuid.NewString()))
 	options.TaskQueue = cmp.Or(options.TaskQueue, j.Resources.TaskQueue, job.DefaultTaskQueue)
 	options.WorkflowExecutionErrorWhenAlreadyStarted = true
 	if _, err := c.ExecuteWorkflow(ctx, options, workflows.Migrate, j); err != nil {

@@ -87,14 +87,21 @@ func awaitTable(ctx workflow.Context, l load) (job.Result, error) {
 	return job.Result{}, ctx.Err()
 }
 
-// tableWorkflowID returns the table's URL, shortened if it would not fit Temporal's SQL stores.
+// tableWorkflowID returns the table's URL. The SDK sends IDs in headers, which must be ASCII,
+// and Temporal's SQL stores take 255 characters; a URL that does not fit ends in its digest.
 func tableWorkflowID(table string) string {
 	const limit = 255
-	if len(table) <= limit {
-		return table
+	id := strings.Map(func(r rune) rune {
+		if r < ' ' || r > '~' {
+			return '?'
+		}
+		return r
+	}, table)
+	if id == table && len(id) <= limit {
+		return id
 	}
 	digest := fmt.Sprintf("#%x", sha256.Sum256([]byte(table))) //workflowcheck:ignore
-	return strings.ToValidUTF8(table[:limit-len(digest)], "") + digest
+	return id[:min(len(id), limit-len(digest))] + digest
 }
 
 // markdownText escapes text for a summary, and cuts it to fit Temporal's 400 bytes.

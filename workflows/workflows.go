@@ -8,7 +8,7 @@ import "go.temporal.io/sdk/workflow"
 
 // Migrate is the workflow type that runs a job to its end. It takes a job.Job and returns a
 // job.Result. It fails with an application error whose type is InvalidJob (with the field at
-// fault as its detail), BadInput, Conflict, StartOver, Internal or empty.
+// fault as its detail), BadInput, Conflict, StartOver, WrongGuess, Internal or empty.
 const Migrate = "lakeferry.Migrate"
 
 // Workflow types that only Migrate starts.

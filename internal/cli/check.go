@@ -1,15 +1,18 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"strings"
 	"text/tabwriter"
 
+	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/lakeferry/lakeferry/internal/pipeline"
+	"github.com/lakeferry/lakeferry/internal/schema/render"
 )
 
 func newCheckCommand() *cobra.Command {
@@ -59,6 +62,9 @@ func printReport(out io.Writer, report pipeline.Report, fails bool) error {
 	if err := aligned.Flush(); err != nil {
 		return err
 	}
+	if err := printSample(out, report.Sample); err != nil {
+		return err
+	}
 	if report.DirtyRows > 0 {
 		fmt.Fprintln(out, "\nDirty rows")
 	}
@@ -71,6 +77,18 @@ func printReport(out io.Writer, report pipeline.Report, fails bool) error {
 	fmt.Fprintf(out, "\nA run would\n  %s\n", strings.Join(stepsOf(report, fails), "\n  "))
 	printNotes(out, report.Notes)
 	return nil
+}
+
+func printSample(out io.Writer, rows arrow.RecordBatch) error {
+	if rows == nil || rows.NumRows() == 0 {
+		return nil
+	}
+	fmt.Fprintln(out, "\nSample")
+	table, err := render.NewWriter(out, "table", rows.Schema().Fields())
+	if err != nil {
+		return err
+	}
+	return errors.Join(table.Write(rows), table.Close())
 }
 
 func stepsOf(report pipeline.Report, fails bool) []string {

@@ -88,12 +88,12 @@ func StartJob(ctx context.Context, j job.Job, links link.Set, say func(string)) 
 }
 
 func stateError(err error) error {
-	return fmt.Errorf("keep the run's state: %w; set LAKEFERRY_HOME to a local folder that can be written", err)
+	return fmt.Errorf("keep the run's state: %w; set LAKEFERRY_HOME to a local folder that can be written and has 32 MiB free", err)
 }
 
 func startWorker(c client.Client, links link.Set) error {
 	// Otherwise the SDK hashes the whole executable, which takes longer than a small job.
-	sdkworker.SetBinaryChecksum("embedded") //nolint:staticcheck // a build ID does not prevent the hashing
+	sdkworker.SetBinaryChecksum("embedded")
 	return sdkworker.New(c, job.DefaultTaskQueue, sdkworker.Options{
 		Plugins: []sdkworker.Plugin{worker.NewPlugin(worker.Options{Links: links.Named, LocalFolder: links.LocalFolder})},
 		// Heartbeats carry progress out and a cancel in.

@@ -42,7 +42,9 @@ var tuning = dynamicconfig.StaticClient{
 // A Server is a running Temporal server that only its own Client can reach.
 type Server struct {
 	Client client.Client
-	server temporal.Server
+	// Addresses are where its services listen.
+	Addresses []string
+	server    temporal.Server
 }
 
 // sqliteConfig describes the database in a file. A killed process loses nothing; a loss of
@@ -115,13 +117,17 @@ func Start(file string) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Server{Client: c, server: server}, nil
+	started := &Server{Client: c, server: server}
+	for _, name := range services {
+		started.Addresses = append(started.Addresses, hosts[primitives.ServiceName(name)].Self)
+	}
+	return started, nil
 }
 
 func dial(address string, private *tls.Config) (client.Client, error) {
 	return client.Dial(client.Options{
 		HostPort:                address,
-		ConnectionOptions:       client.ConnectionOptions{TLS: private},
+		ConnectionOptions:       client.ConnectionOptions{TLS: private, GrpcCompression: &client.GrpcCompressionNone{}},
 		Logger:                  sdklog.NewStructuredLogger(slog.New(slog.DiscardHandler)),
 		WorkerHeartbeatInterval: -1,
 	})

@@ -1,6 +1,7 @@
 package embedded
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -101,6 +102,10 @@ func (s *state) prepare(say func(string)) (kept bool, err error) {
 	}
 	if err := CreateDatabase(s.database()); err != nil {
 		return false, err
+	}
+	// If the job fills the disk, Temporal must still record the failure and start the clean-up.
+	if err := cmp.Or(reserve(s.database(), 16<<20), reserve(s.database()+"-wal", 8<<20)); err != nil {
+		return false, errors.Join(err, os.RemoveAll(s.folder))
 	}
 	return false, os.WriteFile(s.versionFile(), []byte(headers.ServerVersion), 0o600)
 }
