@@ -27,13 +27,13 @@ func check[T any](t *testing.T, read func([]byte) (T, error), good map[string]T,
 }
 
 func TestBool(t *testing.T) {
-	check(t, Bool, map[string]bool{"true": true, " TRUE ": true, "1": true, "False": false, "n": false},
+	check(t, Bool, map[string]bool{"true": true, "  TRUE  ": true, "1": true, "False": false, "n": false},
 		map[string]string{"": "true or false", "2": "true or false", "tru": "true or false"})
 }
 
 func TestIntegers(t *testing.T) {
 	check(t, Int64, map[string]int64{
-		"0": 0, "-12": -12, "+12": 12, " 007\t": 7, "12.0": 12, "1.2E3": 1200, "1200e-2": 12, "0e99999999999": 0, "5.": 5,
+		"0": 0, "-12": -12, "+12": 12, "  007\t\t": 7, "12.0": 12, "1.2E3": 1200, "1200e-2": 12, "0e99999999999": 0, "5.": 5,
 		"9223372036854775807": math.MaxInt64, "-9223372036854775808": math.MinInt64,
 	}, map[string]string{
 		"": "not a number", "-": "not a number", ".": "not a number", "1e": "not a number", "1,000": "grouping", "0x10": "not a number",

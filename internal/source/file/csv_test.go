@@ -10,7 +10,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/lakeferry/lakeferry/internal/failure"
 	"github.com/lakeferry/lakeferry/internal/schema"
 	"github.com/lakeferry/lakeferry/internal/source"
 	"github.com/lakeferry/lakeferry/job"
@@ -65,9 +64,9 @@ func TestCSVErrors(t *testing.T) {
 		"id,Stra\xdfe\n1,a":              "set source.file.csv.encoding",
 		strings.Repeat("c,", 5000) + "c": fmt.Sprintf("more than %d columns", schema.MaxColumns),
 	} {
-		csvLoad(content, "").fails(t, failure.BadInput, message)
+		csvLoad(content, "").isRefused(t, message)
 	}
-	csvLoad("1,a\n2,b", "id int, s string").fails(t, failure.BadInput, "set source.file.csv.header to false")
+	csvLoad("1,a\n2,b", "id int, s string").isRefused(t, "set source.file.csv.header to false")
 }
 
 func TestCSVSavedOtherwiseLoadsLikeTheCleanFile(t *testing.T) {
@@ -198,44 +197,4 @@ func TestQuotedLineBreaksSurviveSplitting(t *testing.T) {
 		require.Equal(t, rows, got.rows, seed)
 		require.Equal(t, positions, got.positions, seed)
 	}
-}
-
-// requireSplittingChangesNothing also finds panics, and errors that would be retried.
-func requireSplittingChangesNothing(t *testing.T, l load) {
-	whole, wholeErr := l.try(t)
-	l.sizes = sizes{usualSplit: 8, minSplit: 1, sample: 16}
-	split, splitErr := l.try(t)
-	if failure.KindOf(splitErr) == failure.WrongGuess {
-		l.thorough = true
-		split, splitErr = l.try(t)
-	}
-	if wholeErr != nil {
-		require.Equal(t, failure.BadInput, failure.KindOf(wholeErr), wholeErr)
-		require.Equal(t, failure.BadInput, failure.KindOf(splitErr), splitErr)
-		return
-	}
-	require.NoError(t, splitErr)
-	require.Equal(t, whole.texts, split.texts)
-	require.Equal(t, whole.positions, split.positions)
-	if l.thorough || l.spec.Format != job.FormatJSON { // a sample may meet JSON fields in another order
-		require.Equal(t, whole.columns, split.columns)
-		require.Equal(t, whole.rows, split.rows)
-		require.Equal(t, whole.faults, split.faults)
-	}
-}
-
-func FuzzCSV(f *testing.F) {
-	for _, seed := range []string{
-		"a,b\n1,\"x\ny\"\n2,5\" z\n3,\"\"\"\"\n", "t\r\n\r\na;b\r\n1;2\r007;\"\r\"\n", "a, b\n1, \"x\\\"\n\"\n1.5, 2024-01-31\n", "sep=|\na|b|\n||\n\"",
-	} {
-		f.Add(seed, false, true)
-		f.Add(seed, true, false)
-	}
-	f.Fuzz(func(t *testing.T, content string, escape, header bool) {
-		l := csvLoad(content, "")
-		if l.spec.CSV.Header = &header; escape {
-			l.spec.CSV.Escape = `\`
-		}
-		requireSplittingChangesNothing(t, l)
-	})
 }

@@ -113,11 +113,11 @@ func (l load) run(t testing.TB) loaded {
 	return got
 }
 
-func (l load) fails(t *testing.T, kind failure.Kind, text string) {
+func (l load) isRefused(t *testing.T, text string) {
 	t.Helper()
 	_, err := l.try(t)
 	require.ErrorContains(t, err, text)
-	assert.Equal(t, kind, failure.KindOf(err))
+	assert.Equal(t, failure.BadInput, failure.KindOf(err))
 }
 
 // assertFaults compares the start of each fault.
@@ -197,7 +197,7 @@ func TestLinkBackToFolderIsReadOnce(t *testing.T) {
 func TestMissingAndEmpty(t *testing.T) {
 	for path, problem := range map[string]string{"no.csv": "no.csv does not exist", "no/*.csv": "matches no files", "out": "holds no files"} {
 		l := load{files: files{"out/_SUCCESS": ""}, spec: job.File{Path: path}}
-		l.fails(t, failure.BadInput, problem)
+		l.isRefused(t, problem)
 		l.spec.IfMissing = job.IfMissingSkip
 		got := l.run(t)
 		assert.Zero(t, got.splits)
@@ -211,8 +211,8 @@ func TestMissingAndEmpty(t *testing.T) {
 }
 
 func TestFormat(t *testing.T) {
-	load{files: files{"a.dat": "id\n1"}}.fails(t, failure.BadInput, "set source.file.format")
-	load{files: files{"a.csv": "id\n1", "b.json": "{}"}}.fails(t, failure.BadInput, "b.json is json")
+	load{files: files{"a.dat": "id\n1"}}.isRefused(t, "set source.file.format")
+	load{files: files{"a.csv": "id\n1", "b.json": "{}"}}.isRefused(t, "b.json is json")
 	assert.Equal(t, []string{"[1]"}, load{files: files{"a.csv": `{"id":1}`}, spec: job.File{Format: job.FormatJSON}}.run(t).rows)
 }
 
@@ -230,10 +230,10 @@ func TestCompression(t *testing.T) {
 			assert.Equal(t, []any{"id bigint", 1, "[8999]", name + " line 9001"}, []any{got.columns, got.splits, got.rows[8999], got.positions[8999]})
 		}
 		for _, length := range []int{1, 5, len(packed) / 2, len(packed) - 1} {
-			load{files: files{"a.csv" + extension: packed[:length]}}.fails(t, failure.BadInput, "a.csv"+extension+" is cut short")
+			load{files: files{"a.csv" + extension: packed[:length]}}.isRefused(t, "a.csv"+extension+" is cut short")
 		}
 		damaged := packed[:len(packed)-2] + "??"
-		load{files: files{"a.csv" + extension: damaged}}.fails(t, failure.BadInput, "cannot be decompressed")
+		load{files: files{"a.csv" + extension: damaged}}.isRefused(t, "cannot be decompressed")
 	}
 }
 
@@ -310,6 +310,6 @@ func TestRowSizeLimit(t *testing.T) {
 	assert.Equal(t, []string{`[1,"a"]`, `[2,"` + large + `"]`, `[3,"b"]`}, l.run(t).rows)
 
 	huge := strings.Repeat("x", schema.MaxRowBytes)
-	load{files: files{"a.csv": "id,v\n1,a\n2," + huge + "\n"}}.fails(t, failure.BadInput, "a.csv line 3 starts a row of more than 32 MiB")
-	load{files: files{"a.json": "{\"v\":1}\n{\"v\":\"" + huge + "\"}"}}.fails(t, failure.BadInput, "a.json line 2 starts a row of more than 32 MiB")
+	load{files: files{"a.csv": "id,v\n1,a\n2," + huge + "\n"}}.isRefused(t, "a.csv line 3 starts a row of more than 32 MiB")
+	load{files: files{"a.json": "{\"v\":1}\n{\"v\":\"" + huge + "\"}"}}.isRefused(t, "a.json line 2 starts a row of more than 32 MiB")
 }

@@ -163,7 +163,8 @@ func (p *planner) inspectCSV(t *textFile, f *inspected) (err error) {
 		return err
 	}
 	f.names = f.layout.Names
-	if p.stated != nil && !slices.ContainsFunc(f.names, func(name string) bool { return schema.Find(p.stated, name) >= 0 }) {
+	header := nameSetOf(f.names)
+	if p.stated != nil && !slices.ContainsFunc(p.stated, func(column arrow.Field) bool { return header.find(column.Name) >= 0 }) {
 		return failure.BadInput.Errorf("the header of %s (%s) names no column of source.file.schema; "+
 			"correct the schema, or set source.file.csv.header to false if the file has none", p.display(f.name), someOf(f.names))
 	}

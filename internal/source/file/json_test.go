@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/lakeferry/lakeferry/internal/failure"
 	"github.com/lakeferry/lakeferry/internal/schema"
 	"github.com/lakeferry/lakeferry/job"
 )
@@ -87,23 +86,7 @@ func TestJSONErrors(t *testing.T) {
 		nested(schema.MaxNesting + 1): "nests more than 32 deep",
 		wide.String():                 "map<string,T>",
 	} {
-		jsonLoad(content, "").fails(t, failure.BadInput, message)
+		jsonLoad(content, "").isRefused(t, message)
 	}
 	assert.Len(t, jsonLoad(nested(schema.MaxNesting), "").run(t).rows, 1)
-}
-
-func FuzzJSON(f *testing.F) {
-	for _, seed := range []string{
-		"{\"a\":1}\n{\"a\":1.5,\"b\":[{\"c\":null}]}\n{\"b\":[{\"d\":\"2024-01-31\"}]}\n{", "[{\"a\":{}},\n2,{\"A\":\"\\u00e9\"}]", "{\n\"a\":[]}{\"a\":[[]]}",
-	} {
-		f.Add(seed, false)
-		f.Add(seed, true)
-	}
-	f.Fuzz(func(t *testing.T, content string, known bool) {
-		l := jsonLoad(content, "")
-		if known {
-			l.known = "a map<string,array<int>>, b array<struct<c:binary,d:date>>"
-		}
-		requireSplittingChangesNothing(t, l)
-	})
 }

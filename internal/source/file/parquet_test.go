@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/lakeferry/lakeferry/internal/failure"
 	"github.com/lakeferry/lakeferry/internal/schema"
 	"github.com/lakeferry/lakeferry/internal/source"
 	"github.com/lakeferry/lakeferry/job"
@@ -56,10 +55,10 @@ func TestParquetSplitsByRowGroupAndConverts(t *testing.T) {
 
 func TestParquetErrors(t *testing.T) {
 	content := parquetFile(t, "id int", `[{"id":1}]`)
-	load{files: files{"a.parquet": content[:len(content)/2]}}.fails(t, failure.BadInput, "a.parquet")
-	load{files: files{"a.parquet.gz": compress(t, gzipped, content)}}.fails(t, failure.BadInput, "decompress it first")
-	load{files: files{"a.parquet": content}, known: "id array<int>"}.fails(t, failure.BadInput, "a.parquet: ")
-	load{files: files{"a.parquet": content}, spec: job.File{Schema: "key int"}}.fails(t, failure.BadInput, "has no column of source.file.schema")
+	load{files: files{"a.parquet": content[:len(content)/2]}}.isRefused(t, "a.parquet")
+	load{files: files{"a.parquet.gz": compress(t, gzipped, content)}}.isRefused(t, "decompress it first")
+	load{files: files{"a.parquet": content}, known: "id array<int>"}.isRefused(t, "a.parquet: ")
+	load{files: files{"a.parquet": content}, spec: job.File{Schema: "key int"}}.isRefused(t, "has no column of source.file.schema")
 	load{files: files{"a.parquet": content, "b.parquet": parquetFile(t, "id array<int>", `[{"id":[1]}]`)}}.
-		fails(t, failure.BadInput, "b.parquet has column id as array<int>, but an earlier file has it as int")
+		isRefused(t, "b.parquet has column id as array<int>, but an earlier file has it as int")
 }

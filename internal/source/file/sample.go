@@ -76,6 +76,16 @@ func (p *planner) takeSample(ctx context.Context, splits [][]piece, thorough boo
 		}
 		limit, result.partial = p.sizes.sample/int64(len(splits)), len(splits) < len(pieces)
 	}
+	for some := range slices.Chunk(splits, maxPieces) { // each sample has a guess for every column
+		if err := p.sampleSplits(ctx, &result, some, limit); err != nil {
+			return nil, err
+		}
+	}
+	return &result, nil
+}
+
+// sampleSplits reads up to limit bytes of each piece in parallel, and adds them to result in order.
+func (p *planner) sampleSplits(ctx context.Context, result *sample, splits [][]piece, limit int64) error {
 	samples := make([]sample, len(splits))
 	err := p.each(ctx, len(splits), func(ctx context.Context, i int) error {
 		for _, piece := range splits[i] {
@@ -86,17 +96,17 @@ func (p *planner) takeSample(ctx context.Context, splits [][]piece, thorough boo
 		return nil
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for i := range samples {
 		s := &samples[i]
 		if err := result.root.Merge(&s.root); err != nil && p.stated == nil {
-			return nil, p.tooManyColumns()
+			return p.tooManyColumns()
 		}
 		result.partial, result.hasFields = result.partial || s.partial, result.hasFields || s.hasFields
 		result.firstFault = cmp.Or(result.firstFault, s.firstFault)
 	}
-	return &result, nil
+	return nil
 }
 
 func (p *planner) samplePiece(ctx context.Context, s *sample, part piece, limit int64) error {

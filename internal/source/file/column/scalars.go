@@ -112,14 +112,19 @@ func (s *byteStrings) add(text []byte) error {
 }
 
 func (s *byteStrings) addRun(texts [][]byte) int {
-	for i, text := range texts {
-		if text == nil {
-			return i
+	bytes, offsets, count := s.bytes, s.offsets, 0
+	for ; count < len(texts) && texts[count] != nil; count++ {
+		// Copying a fixed size, with some bytes too many, needs no call and no guess at the length.
+		if text, end := texts[count], len(bytes); len(text) <= 16 && cap(text) >= 16 && cap(bytes)-end >= 16 {
+			*(*[16]byte)(bytes[end : end+16]) = [16]byte(text[:16])
+			bytes = bytes[:end+len(text)]
+		} else {
+			bytes = append(bytes, text...)
 		}
-		s.bytes = append(s.bytes, text...)
-		s.addZero()
+		offsets = append(offsets, int32(len(bytes)))
 	}
-	return len(texts)
+	s.bytes, s.offsets = bytes, offsets
+	return count
 }
 
 func (s *byteStrings) addZero()          { s.offsets = append(s.offsets, int32(len(s.bytes))) }

@@ -114,21 +114,26 @@ func (r *Reader) Text() []byte {
 // Column returns one value of each row, valid until the next call. A value that is empty or
 // nullValue is nil, unless it is quoted and the column is text.
 func (r *Reader) Column(index int, nullValue string, isText bool) [][]byte {
-	block, first, columns := r.Text(), r.Records[0].Start, len(r.layout.Names)
-	values := slices.Grow(r.values[:0], len(r.Records))[:len(r.Records)]
+	block, records, fields, columns := r.Text(), r.Records, r.fields[index:], len(r.layout.Names)
+	values := slices.Grow(r.values[:0], len(records))[:len(records)]
 	r.values, r.unescaped = values, r.unescaped[:0]
-	for i := range values {
-		f, row := &r.fields[i*columns+index], r.Records[i].Start-first
-		value := block[row+int(f.start) : row+int(f.end)]
-		if f.escaped && len(value) > 0 {
+	// The first loop has no calls, so that it runs in registers.
+	special, first := false, records[0].Start
+	for i := range records {
+		f, row := &fields[i*columns], records[i].Start-first
+		values[i] = block[row+int(f.start) : row+int(f.end)]
+		special = special || f.escaped || f.start == f.end
+	}
+	for i := 0; i < len(values) && (special || nullValue != ""); i++ {
+		f := &fields[i*columns]
+		if f.escaped && f.start < f.end {
 			start := len(r.unescaped)
-			r.unescaped = r.layout.unescape(r.unescaped, value)
-			value = r.unescaped[start:]
+			r.unescaped = r.layout.unescape(r.unescaped, values[i])
+			values[i] = r.unescaped[start:]
 		}
-		if (len(value) == 0 || string(value) == nullValue) && (!f.quoted || !isText) {
-			value = nil
+		if (f.start == f.end || string(values[i]) == nullValue) && (!f.quoted || !isText) {
+			values[i] = nil
 		}
-		values[i] = value
 	}
 	return values
 }

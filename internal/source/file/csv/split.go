@@ -37,32 +37,37 @@ const maxFields = schema.MaxColumns + 1 // and one after a trailing delimiter
 
 const ones, highs = 0x0101010101010101, 0x8080808080808080
 
-// firstStop returns the index of the first of eight bytes that is the delimiter's first byte,
-// repeated in delimiters, or a control character up to CR. It returns 8 if there is none.
-func firstStop(word, delimiters uint64) int {
+// stops sets the high bit of each of eight bytes that is the delimiter's first byte, repeated in
+// delimiters, or a control character up to CR.
+func stops(word, delimiters uint64) uint64 {
 	other := word ^ delimiters
-	return bits.TrailingZeros64(((other-ones)&^other|(word-ones*('\r'+1))&^word)&highs) >> 3
+	return ^((((other | highs) - ones) | other) & (((word | highs) - ones*('\r'+1)) | word)) & highs
+}
+
+// stopBits has a bit for each stop in 32 bytes.
+func stopBits(block *[32]byte, delimiters uint64) uint32 {
+	const gather = 0x0002040810204081 // moves the eight high bits into the top byte
+	return uint32(stops(binary.LittleEndian.Uint64(block[0:]), delimiters)*gather>>56 |
+		stops(binary.LittleEndian.Uint64(block[8:]), delimiters)*gather>>56<<8 |
+		stops(binary.LittleEndian.Uint64(block[16:]), delimiters)*gather>>56<<16 |
+		stops(binary.LittleEndian.Uint64(block[24:]), delimiters)*gather>>56<<24)
 }
 
 // splitPlain appends the fields from some index on that are unquoted and end with a delimiter
 // of one byte, as long as fields has room. It returns where the next field starts.
 func splitPlain(fields []field, rows []byte, start int, delimiter, quote byte) ([]field, int) {
-	delimiters := ones * uint64(delimiter)
-	for at := start; at+8 < len(rows) && len(fields) < cap(fields); {
-		word := binary.LittleEndian.Uint64(rows[at:])
-		if byte(word) == quote {
-			break
-		}
-		stop := firstStop(word, delimiters)
-		if at += stop; rows[at] == delimiter {
-			fields = append(fields, field{start: int32(start), end: int32(at)})
-			at++
-			start = at
-		} else if stop < 8 {
-			break
+	count, room := len(fields), fields[:cap(fields)]
+	for at := start; at+32 < len(rows) && rows[start] != quote; at += 32 {
+		for found := stopBits((*[32]byte)(rows[at:]), ones*uint64(delimiter)); found != 0; found &= found - 1 {
+			end := at + bits.TrailingZeros32(found)
+			if rows[end] != delimiter || rows[start] == quote || count >= len(room) {
+				return room[:count], start
+			}
+			room[count] = field{start: int32(start), end: int32(end)}
+			count, start = count+1, end+1
 		}
 	}
-	return fields, start
+	return room[:count], start
 }
 
 // split takes apart the first row of some text, and returns its length with its line end.
@@ -91,7 +96,7 @@ func (d *Dialect) split(r *row, rows []byte, atEnd bool) int {
 		atDelimiter := false
 		for at < len(rows) {
 			if at+8 < len(rows) {
-				at += firstStop(binary.LittleEndian.Uint64(rows[at:]), ones*uint64(delimiter))
+				at += bits.TrailingZeros64(stops(binary.LittleEndian.Uint64(rows[at:]), ones*uint64(delimiter))) >> 3
 			}
 			c := rows[at]
 			atDelimiter = c == delimiter && (len(d.Delimiter) == 1 || bytes.HasPrefix(rows[at:], []byte(d.Delimiter)))

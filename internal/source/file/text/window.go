@@ -121,7 +121,11 @@ func (w *Window) Fill() error {
 	size = min(size, schema.MaxRowBytes+minRead-len(w.Rest()))
 	length := len(w.buffer)
 	if cap(w.buffer)-length < size {
-		w.buffer = slices.Grow(w.buffer, max(size, min(length, capacity/2)))
+		more := size
+		if length >= 4*minRead { // no small file, so spare it many more copies
+			more = max(size, capacity+maxRead-length)
+		}
+		w.buffer = slices.Grow(w.buffer, more)
 	}
 	for room := w.buffer[length : length+size]; len(room) > 0 && !w.atEnd; {
 		n, err := w.reader.Read(room)
