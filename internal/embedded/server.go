@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/url"
+	"time"
 
 	"go.temporal.io/sdk/client"
 	sdklog "go.temporal.io/sdk/log"
@@ -34,7 +35,9 @@ var services = []string{string(primitives.FrontendService), string(primitives.Hi
 var tuning = dynamicconfig.StaticClient{
 	dynamicconfig.EnableServerVersionCheck.Key(): false, // it would call temporal.io
 	// The default of 20 puts 50 ms between any two tasks.
-	dynamicconfig.TransferProcessorMaxPollRPS.Key():         1000,
+	dynamicconfig.TransferProcessorMaxPollRPS.Key(): 1000,
+	// No timer fires sooner than this; the default of a second would slow every retry.
+	dynamicconfig.TimerProcessorMaxTimeShift.Key():          100 * time.Millisecond,
 	dynamicconfig.MatchingNumTaskqueueReadPartitions.Key():  1,
 	dynamicconfig.MatchingNumTaskqueueWritePartitions.Key(): 1,
 }
