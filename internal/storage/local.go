@@ -62,8 +62,8 @@ func (l local) path(name string) (string, error) {
 	return file, nil
 }
 
-// explain marks the errors that a retry cannot mend.
-func explain(err error, file string) error {
+// ExplainLocal marks the errors about a local file that a retry cannot mend.
+func ExplainLocal(err error, file string) error {
 	switch {
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT), errors.Is(err, syscall.EFBIG):
 		return failure.BadInput.Errorf("the disk is full, so %s cannot be written; free some space and run the job again", file)
@@ -89,7 +89,7 @@ func (l local) Stat(_ context.Context, name string) (Entry, error) {
 	}
 	info, err := os.Stat(file)
 	if err != nil {
-		return Entry{}, explain(err, file)
+		return Entry{}, ExplainLocal(err, file)
 	}
 	return entryOf(info), nil
 }
@@ -101,7 +101,7 @@ func (l local) List(_ context.Context, name string) ([]Entry, error) {
 	}
 	children, err := os.ReadDir(folder)
 	if err != nil {
-		return nil, explain(err, folder)
+		return nil, ExplainLocal(err, folder)
 	}
 	entries := make([]Entry, 0, len(children))
 	for _, child := range children {
@@ -113,7 +113,7 @@ func (l local) List(_ context.Context, name string) ([]Entry, error) {
 			}
 		}
 		if err != nil {
-			return nil, explain(err, folder)
+			return nil, ExplainLocal(err, folder)
 		}
 		entries = append(entries, entryOf(info))
 	}
@@ -134,7 +134,7 @@ func (l local) Open(_ context.Context, name string) (File, error) {
 	}
 	opened, err := os.Open(file)
 	if err != nil {
-		return nil, explain(err, file)
+		return nil, ExplainLocal(err, file)
 	}
 	info, err := opened.Stat()
 	if err != nil {
@@ -147,11 +147,11 @@ type localWriter struct{ file *os.File }
 
 func (w localWriter) Write(p []byte) (int, error) {
 	n, err := w.file.Write(p)
-	return n, explain(err, w.file.Name())
+	return n, ExplainLocal(err, w.file.Name())
 }
 
-func (w localWriter) Sync() error  { return explain(w.file.Sync(), w.file.Name()) }
-func (w localWriter) Close() error { return explain(w.file.Close(), w.file.Name()) }
+func (w localWriter) Sync() error  { return ExplainLocal(w.file.Sync(), w.file.Name()) }
+func (w localWriter) Close() error { return ExplainLocal(w.file.Close(), w.file.Name()) }
 
 func (l local) Create(ctx context.Context, name string) (Writer, error) {
 	file, err := l.path(name)
@@ -163,7 +163,7 @@ func (l local) Create(ctx context.Context, name string) (Writer, error) {
 	}
 	created, err := os.OpenFile(file, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
-		return nil, explain(err, file)
+		return nil, ExplainLocal(err, file)
 	}
 	return localWriter{created}, nil
 }
@@ -173,7 +173,7 @@ func (l local) MakeFolder(_ context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	return explain(os.MkdirAll(folder, 0o777), folder)
+	return ExplainLocal(os.MkdirAll(folder, 0o777), folder)
 }
 
 func (l local) Move(ctx context.Context, from, to string) error {
@@ -192,7 +192,7 @@ func (l local) Move(ctx context.Context, from, to string) error {
 	if err := os.Link(source, target); errors.Is(err, errors.ErrUnsupported) {
 		return failure.BadInput.Errorf("%s is on a file system without hard links, where no file can be published atomically; use another", target)
 	} else if err != nil {
-		return explain(err, target)
+		return ExplainLocal(err, target)
 	}
 	if err := syncFolder(filepath.Dir(target)); err != nil {
 		return fmt.Errorf("sync the folder of %s: %w", target, err)
@@ -216,9 +216,9 @@ func (l local) Remove(_ context.Context, name string) error {
 	// Hadoop keeps a checksum beside each local file, and rejects a new file that meets an old one.
 	checksum := filepath.Join(filepath.Dir(file), "."+filepath.Base(file)+".crc")
 	if err := os.Remove(checksum); err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENAMETOOLONG) {
-		return explain(err, file)
+		return ExplainLocal(err, file)
 	}
-	return explain(os.RemoveAll(file), file)
+	return ExplainLocal(os.RemoveAll(file), file)
 }
 
 func (l local) RemoveIfEmpty(_ context.Context, name string) error {
@@ -227,7 +227,7 @@ func (l local) RemoveIfEmpty(_ context.Context, name string) error {
 		return err
 	}
 	if err := syscall.Rmdir(folder); err != nil && !errors.Is(err, fs.ErrExist) && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
-		return explain(&fs.PathError{Op: "remove", Path: folder, Err: err}, folder)
+		return ExplainLocal(&fs.PathError{Op: "remove", Path: folder, Err: err}, folder)
 	}
 	return nil
 }

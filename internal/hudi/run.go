@@ -1,0 +1,99 @@
+package hudi
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/lakeferry/lakeferry/internal/hudi/timeline"
+	"github.com/lakeferry/lakeferry/internal/storage"
+)
+
+const (
+	runFolderPrefix = "lakeferry-"
+	// abandonedAfter is how long a run's folder may lie unchanged before another run sweeps it.
+	// Sweeping a live run's folder is safe: that run starts over.
+	abandonedAfter = 24 * time.Hour
+	// runKey is the entry of a commit's extra metadata that names the run that made it.
+	runKey = "lakeferry.run"
+)
+
+// A Run is one writer's work on a table, which need not exist yet. All it makes stays in its own
+// folder, where no reader lists, until it commits.
+type Run struct {
+	Store storage.Store
+	ID    string
+}
+
+// Folder returns the run's folder, relative to the table.
+func (r Run) Folder() string { return path.Join(tempFolder, runFolderPrefix+r.ID) }
+
+// Finish undoes what the run has not published and removes its folder, and those of abandoned
+// runs. It returns the time of the run's commit, if it made one.
+func (r Run) Finish(ctx context.Context) (committed string, err error) {
+	claims, err := listClaims(ctx, r.Store)
+	if err != nil {
+		return "", err
+	}
+	for _, claim := range claims {
+		if r.owns(claim) {
+			if err := claim.settle(ctx, r.Store); err != nil {
+				return "", err
+			}
+		}
+	}
+	if err := r.Store.Remove(ctx, r.Folder()); err != nil {
+		return "", err
+	}
+	if _, err := readConfig(ctx, r.Store); errors.Is(err, fs.ErrNotExist) {
+		// A load that failed before it created its table leaves nothing behind.
+		return "", errors.Join(r.Store.RemoveIfEmpty(ctx, tempFolder), r.Store.RemoveIfEmpty(ctx, timeline.Folder), r.Store.RemoveIfEmpty(ctx, "."))
+	}
+	if err := r.sweep(ctx); err != nil {
+		return "", err
+	}
+	return r.findCommit(ctx)
+}
+
+func (r Run) owns(c claim) bool { return path.Dir(c.folder) == r.Folder() }
+
+func (r Run) sweep(ctx context.Context) error {
+	entries, err := listTemp(ctx, r.Store)
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name, runFolderPrefix) && time.Since(entry.Modified) > abandonedAfter {
+			err = errors.Join(err, r.Store.Remove(ctx, path.Join(tempFolder, entry.Name)))
+		}
+	}
+	return err
+}
+
+func listTemp(ctx context.Context, store storage.Store) ([]storage.Entry, error) {
+	entries, err := store.List(ctx, tempFolder)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return entries, err
+}
+
+// findCommit looks for the run's commit among the newest writes.
+func (r Run) findCommit(ctx context.Context) (string, error) {
+	const depth = 10
+	t, err := timeline.Load(ctx, r.Store)
+	if err != nil {
+		return "", err
+	}
+	writes := t.Writes()
+	for i := len(writes) - 1; i >= max(0, len(writes)-depth); i-- {
+		commit, err := timeline.ReadCommit(ctx, r.Store, writes[i])
+		if err != nil {
+			return "", err
+		}
+		if commit.Extra[runKey] == r.ID {
+			return writes[i].Time, nil
+		}
+	}
+	return "", nil
+}
