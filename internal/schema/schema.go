@@ -6,6 +6,7 @@
 package schema
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -71,4 +72,13 @@ func Names(fields []arrow.Field) []string {
 		names[i] = fields[i].Name
 	}
 	return names
+}
+
+// Without returns the fields that others have under no spelling.
+func Without(fields, others []arrow.Field) []arrow.Field {
+	taken := make(map[string]bool, len(others))
+	for _, other := range others {
+		taken[FoldName(other.Name)] = true
+	}
+	return slices.DeleteFunc(slices.Clone(fields), func(field arrow.Field) bool { return taken[FoldName(field.Name)] })
 }

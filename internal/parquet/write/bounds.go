@@ -14,13 +14,13 @@ const maxBoundBytes = 512
 
 // bounds tracks the least and greatest value of a chunk, each PLAIN encoded without a length.
 type bounds struct {
-	least, greatest []byte
-	known, hasNaN   bool
+	least, greatest   []byte
+	known, unknowable bool
 }
 
 // add takes in a run of buffered values.
 func (b *bounds) add(l *leaf, values []byte) {
-	if len(values) == 0 {
+	if len(values) == 0 || b.unknowable {
 		return
 	}
 	switch l.physical {
@@ -41,7 +41,8 @@ func (b *bounds) add(l *leaf, values []byte) {
 
 // rankFloat orders numbers as integers, with -0 below +0.
 func (b *bounds) rankFloat(f float64) int64 {
-	b.hasNaN = b.hasNaN || math.IsNaN(f)
+	// Spark orders NaN above every number, so bounds that leave it out would hide it from filters.
+	b.unknowable = b.unknowable || math.IsNaN(f)
 	rank := int64(math.Float64bits(f))
 	return rank ^ int64(uint64(rank>>63)>>1)
 }
@@ -100,8 +101,7 @@ func (b *bounds) addBinaries(values []byte) {
 
 func (b *bounds) statistics(nulls int) *parquet.Statistics {
 	stats := &parquet.Statistics{NullCount: new(int64(nulls))}
-	// Spark orders NaN above every number, so bounds that leave it out would hide it from filters.
-	if b.known && !b.hasNaN && max(len(b.least), len(b.greatest)) <= maxBoundBytes {
+	if b.known && !b.unknowable && max(len(b.least), len(b.greatest)) <= maxBoundBytes {
 		stats.MinValue, stats.MaxValue = slices.Clone(b.least), slices.Clone(b.greatest)
 	}
 	return stats

@@ -43,6 +43,10 @@ func OpenDonor(r io.ReaderAt, size int64) (*Donor, error) {
 	if err := d.footer.Read(context.Background(), thrift.NewTCompactProtocolConf(transport, nil)); err != nil {
 		return nil, fmt.Errorf("read the Parquet footer: %w", err)
 	}
+	// The dates of such a file mean something else under a footer without the mark.
+	if slices.ContainsFunc(d.footer.KeyValueMetadata, func(kv *parquet.KeyValue) bool { return kv.Key == "org.apache.spark.legacyDateTime" }) {
+		return d, nil
+	}
 	leaves := 0
 	for next := 1; next < len(d.footer.Schema); {
 		start, column := next, donorColumn{firstLeaf: leaves}
@@ -68,17 +72,17 @@ func (d *Donor) read(dst []byte, offset, length int64) ([]byte, error) {
 	return dst, err
 }
 
-// Lists returns the layout of the file's first list, if it has one.
-func (d *Donor) Lists() (layout ListLayout, found bool) {
+// Lists returns the layout of the file's first list, or TwoLevelLists if it has none.
+func (d *Donor) Lists() ListLayout {
 	for i, element := range d.footer.Schema {
 		if element.IsSetConvertedType() && *element.ConvertedType == parquet.ConvertedType_LIST && i+1 < len(d.footer.Schema) {
 			if d.footer.Schema[i+1].Name == "list" {
-				return ThreeLevelLists, true
+				return ThreeLevelLists
 			}
-			return TwoLevelLists, true
+			return TwoLevelLists
 		}
 	}
-	return TwoLevelLists, false
+	return TwoLevelLists
 }
 
 // Has reports whether the file stores a column exactly as it is laid out.

@@ -2,9 +2,27 @@ package write
 
 import "encoding/binary"
 
-// Dump appends the buffered rows to dst as they are in memory. Dumps of few rows cost far less
-// than chunks do, and [Buffer.Load] joins them without decoding.
-func (b *Buffer) Dump(dst []byte) []byte {
+// Dump appends the rows to dst as they are in memory. Dumps of few rows cost far less than chunks
+// do, and [Rows.Load] joins them without decoding.
+func (r *Rows) Dump(dst []byte) []byte {
+	dst = binary.AppendUvarint(dst, uint64(r.Count))
+	for _, buffer := range r.Buffers {
+		dst = buffer.dump(dst)
+	}
+	return dst
+}
+
+// Load adds the rows of an intact [Rows.Dump] of the same columns.
+func (r *Rows) Load(dump []byte) {
+	count, size := binary.Uvarint(dump)
+	r.Count += int(count)
+	dump = dump[size:]
+	for _, buffer := range r.Buffers {
+		dump = buffer.load(dump)
+	}
+}
+
+func (b *Buffer) dump(dst []byte) []byte {
 	for i := range b.leaves {
 		dst = binary.AppendUvarint(dst, uint64(len(b.leaves[i].pages)))
 		for _, p := range b.leaves[i].pages {
@@ -18,9 +36,8 @@ func (b *Buffer) Dump(dst []byte) []byte {
 	return dst
 }
 
-// Load adds the rows at the start of dump, which must be an intact [Buffer.Dump] of the same
-// column, and returns the rest.
-func (b *Buffer) Load(dump []byte) []byte {
+// load adds the rows at the start of dump, and returns the rest.
+func (b *Buffer) load(dump []byte) []byte {
 	number := func() int {
 		n, size := binary.Uvarint(dump)
 		dump = dump[size:]

@@ -19,6 +19,9 @@ type Chunk struct {
 
 // An Encoder makes chunks. They stay valid until it is reset or released.
 type Encoder struct {
+	// Hasty skips dictionaries, statistics and compression, for chunks that are read once and dropped.
+	Hasty bool
+
 	output     []byte
 	body       []byte // of the page being made
 	dictionary dictionary
@@ -42,6 +45,7 @@ func NewEncoder() *Encoder { return encoders.Get().(*Encoder) }
 // Release lets another caller have the encoder's memory.
 func (e *Encoder) Release() {
 	e.Reset()
+	e.Hasty = false
 	encoders.Put(e)
 }
 
@@ -75,9 +79,9 @@ func (e *Encoder) encodeLeaf(l *leafBuffer) Chunk {
 	for _, p := range l.pages {
 		count, levels = count+p.count, levels+p.levels
 	}
-	var limits bounds
+	limits := bounds{unknowable: e.Hasty}
 	c := e.startChunk(l.leaf)
-	indexed := l.physical != parquet.Type_BOOLEAN && e.dictionary.build(l, count)
+	indexed := !e.Hasty && l.physical != parquet.Type_BOOLEAN && e.dictionary.build(l, count)
 	if indexed {
 		limits.add(l.leaf, e.dictionary.values)
 		c.addDictionary(e.dictionary.values, e.dictionary.len())
@@ -156,7 +160,11 @@ func (c *chunkBuilder) addData(body []byte, levels int) {
 
 func (c *chunkBuilder) addPage(body []byte, header *parquet.PageHeader) {
 	start := len(c.output)
-	c.output = c.zstd.EncodeAll(body, c.output)
+	if c.Hasty {
+		c.output, c.meta.Codec = append(c.output, body...), parquet.CompressionCodec_UNCOMPRESSED
+	} else {
+		c.output = c.zstd.EncodeAll(body, c.output)
+	}
 	header.UncompressedPageSize, header.CompressedPageSize = int32(len(body)), int32(len(c.output)-start)
 	encoded := serialize(c.thrift, header)
 	c.output = slices.Insert(c.output, start, encoded...)

@@ -1,0 +1,114 @@
+package index
+
+import (
+	"context"
+	"encoding/binary"
+	"math/bits"
+	"slices"
+
+	"github.com/lakeferry/lakeferry/internal/hudi"
+	"github.com/lakeferry/lakeferry/internal/hudi/basefile"
+	"github.com/lakeferry/lakeferry/internal/hudi/keygen"
+	"github.com/lakeferry/lakeferry/internal/hudi/stage"
+	"github.com/lakeferry/lakeferry/internal/spill"
+)
+
+// maxBuckets keeps the writes of a spill large.
+const maxBuckets = 4096
+
+// surveyKeys returns the key range of each segment, and whether two keys have one hash.
+func (m *Matcher) surveyKeys(ctx context.Context, segments []stage.Segment) (ranges []keygen.Range, mayRepeat bool, err error) {
+	const keysInCache = 16 << 10
+	prints := spill.New(min(int(stage.Count(segments)/keysInCache)+1, maxBuckets), m.Memory)
+	defer prints.Close()
+	for _, segment := range segments {
+		keys, err := m.Staged.Keys(ctx, segment)
+		if err != nil {
+			return nil, false, err
+		}
+		ranges = append(ranges, keys.Range)
+		for _, hashes := range keys.Hashes {
+			var record [8]byte
+			binary.LittleEndian.PutUint64(record[:], uint64(hashes[0])<<32|uint64(hashes[1])|1<<63)
+			prints.Add(bucketOf(hashes[2], prints.Len()), record[:])
+		}
+	}
+	// A bucket far above its share is one that holds repeats, so the set need not grow.
+	share := int(stage.Count(segments))/prints.Len() + 64
+	seen := make([]uint64, 1<<bits.Len(uint(3*share)))
+	for bucket := 0; bucket < prints.Len() && !mayRepeat; bucket++ {
+		clear(seen)
+		room, mask := len(seen)-1, uint64(len(seen)-1)
+		err := prints.Drain(bucket, func(records []byte) error {
+			for ; len(records) > 0 && !mayRepeat; records, room = records[8:], room-1 {
+				hash := binary.LittleEndian.Uint64(records)
+				slot := hash & mask
+				for seen[slot] != 0 && seen[slot] != hash {
+					slot = (slot + 1) & mask
+				}
+				mayRepeat, seen[slot] = seen[slot] == hash || room == 0, hash
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, false, err
+		}
+	}
+	return ranges, mayRepeat, nil
+}
+
+func bucketOf(hash uint32, buckets int) int { return int(uint64(hash) * uint64(buckets) >> 32) }
+
+// A candidate is a slice that may hold a staged key.
+type candidate struct {
+	hudi.Slice
+	// inBase is false if only its logs may.
+	inBase bool
+}
+
+func (m *Matcher) findCandidates(ctx context.Context, partition string, segments []stage.Segment, ranges []keygen.Range) ([]candidate, error) {
+	stored, err := m.View.Slices(ctx, partition)
+	if err != nil {
+		return nil, err
+	}
+	var candidates []candidate
+	for _, slice := range stored {
+		c := candidate{Slice: slice}
+		if slice.Base.Name != "" {
+			err := basefile.With(ctx, m.View.Store, slice.Path(slice.Base), func(base *basefile.Reader) (err error) {
+				c.inBase, err = m.mayHoldKey(ctx, base, segments, ranges)
+				return err
+			})
+			if err != nil {
+				return nil, err
+			}
+		}
+		// Other writers may put new keys in logs, where no filter covers them.
+		if c.inBase || len(slice.Logs) > 0 {
+			candidates = append(candidates, c)
+		}
+	}
+	return candidates, nil
+}
+
+// mayHoldKey asks a base file's key range and Bloom filter about the staged keys.
+func (m *Matcher) mayHoldKey(ctx context.Context, base *basefile.Reader, segments []stage.Segment, ranges []keygen.Range) (bool, error) {
+	stored, bounded := base.KeyRange()
+	overlaps := func(r keygen.Range) bool { return !bounded || stored.Overlaps(r) }
+	if !slices.ContainsFunc(ranges, overlaps) {
+		return false, nil
+	}
+	filter, err := base.Filter()
+	if filter == nil {
+		return true, err
+	}
+	for i, segment := range segments {
+		if overlaps(ranges[i]) {
+			keys, err := m.Staged.Keys(ctx, segment)
+			if err != nil || slices.ContainsFunc(keys.Hashes, filter.MayContain) {
+				return true, err
+			}
+		}
+	}
+	return false, nil
+}
