@@ -7,6 +7,7 @@ import (
 
 	"github.com/lakeferry/lakeferry/activities/step"
 	"github.com/lakeferry/lakeferry/internal/failure"
+	"github.com/lakeferry/lakeferry/job"
 )
 
 // staging is how far the source has been read into the table's storage.
@@ -75,11 +76,11 @@ func (l *load) nextSplit() *task {
 		summary:  fmt.Sprintf("Read split %d of %d", index+1, s.Splits),
 		input:    step.Task{Planned: l.planned(), Index: index},
 		output:   &read,
-		finish:   func() error { return s.add(index, read, l.Run.Job.Dirty.Max) },
+		finish:   func() error { return s.add(index, read, l.Run.Job.Dirty) },
 	}
 }
 
-func (s *staging) add(index int, read step.SplitRead, maxDirty int64) error {
+func (s *staging) add(index int, read step.SplitRead, dirty job.Dirty) error {
 	if read.RowsRejected > 0 && (s.RowsRejected == 0 || index < s.FirstDirtySplit) {
 		s.FirstDirtyRow, s.FirstDirtySplit = read.FirstDirtyRow, index
 	}
@@ -87,8 +88,8 @@ func (s *staging) add(index int, read step.SplitRead, maxDirty int64) error {
 	s.BytesRead += read.Bytes
 	s.RowsRead += read.RowsRead
 	s.RowsRejected += read.RowsRejected
-	if s.RowsRejected > maxDirty {
-		return fail(failure.BadInput, fmt.Sprintf("more rows are dirty than the %d that dirty.max allows; the first is %s", maxDirty, s.FirstDirtyRow))
+	if err := dirty.Check(s.RowsRejected, s.FirstDirtyRow); err != nil {
+		return fail(failure.BadInput, err.Error())
 	}
 	return nil
 }

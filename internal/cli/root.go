@@ -53,7 +53,7 @@ Exit status: 0 done, 1 failed, 2 wrong usage or an invalid job.`,
 		SilenceUsage:  true,
 	}
 	root.SetVersionTemplate("lakeferry {{.Version}}\n")
-	root.AddCommand(newRunCommand(), newCheckCommand(), newSchemaCommand(), newVersionCommand())
+	root.AddCommand(newRunCommand(), newCheckCommand(), newTableCommand(), newSchemaCommand(), newVersionCommand())
 	root.InitDefaultCompletionCmd()
 	for _, command := range root.Commands() {
 		if command.Name() == "completion" {

@@ -1,86 +1,143 @@
 // Package pipeline carries rows from a source to a sink, one step at a time.
+// It is the only package that knows both sides.
 package pipeline
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"regexp"
+	"runtime"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/lakeferry/lakeferry/activities/step"
+	"github.com/lakeferry/lakeferry/internal/failure"
 	"github.com/lakeferry/lakeferry/internal/link"
+	"github.com/lakeferry/lakeferry/internal/scratch"
+	"github.com/lakeferry/lakeferry/internal/sink"
+	"github.com/lakeferry/lakeferry/internal/sink/hudi"
+	"github.com/lakeferry/lakeferry/internal/source"
+	"github.com/lakeferry/lakeferry/internal/source/file"
+	"github.com/lakeferry/lakeferry/internal/storage"
 	"github.com/lakeferry/lakeferry/job"
 )
+
+// A Source divides its rows into splits, and reads each.
+type Source interface {
+	Plan(ctx context.Context, request source.Request) (source.Plan, error)
+	// Read emits the same rows every time. The plan it is given has no Splits.
+	Read(ctx context.Context, plan source.Plan, split source.Split, emit func(source.Batch) error) error
+	// Fingerprint changes when the rows may have.
+	Fingerprint(ctx context.Context) (string, error)
+}
+
+// A Sink is one run's access to one table. Any method may be called again after a crash, also
+// while an earlier call is still running. Only CreateTable and Commit change what readers see.
+type Sink interface {
+	// URL returns the table's canonical address.
+	URL() string
+	// Scratch returns where the run's steps leave things for each other.
+	Scratch() scratch.Area
+	// Rejects returns where dirty rows go unless the job says.
+	Rejects() storage.Store
+	// Columns returns the table's columns, or none if it does not exist yet.
+	Columns(ctx context.Context) ([]arrow.Field, error)
+	// Prepare describes the table as it will be once it has these columns too.
+	Prepare(ctx context.Context, columns []arrow.Field) (sink.Target, error)
+	// NewWriter returns a writer that stages rows in out or, if that is nil, only checks them.
+	NewWriter(target sink.Target, out *scratch.Writer) (sink.Writer, error)
+
+	// The rest are the steps of the same names. splits hold what each writer's Finish returned.
+
+	CreateTable(ctx context.Context, target sink.Target) (created bool, err error)
+	PlanWrite(ctx context.Context, target sink.Target, splits []scratch.Ref) (step.WritePlan, error)
+	MatchKeys(ctx context.Context, plan scratch.Ref, task int) (step.KeysMatched, error)
+	WriteBatch(ctx context.Context, matched scratch.Ref, task int, report func(step.Progress)) (step.BatchWritten, error)
+	Commit(ctx context.Context, plan scratch.Ref, batches []scratch.Ref) (instant string, err error)
+	CleanUp(ctx context.Context) (instant string, err error)
+}
 
 // A Pipeline runs the steps of any job whose places its links can reach.
 type Pipeline struct {
 	Links link.Set
 }
 
-var errUnbuilt = errors.New("not built yet")
-
-func (p Pipeline) Resolve(ctx context.Context, in step.Run) (step.Resolved, error) {
-	return step.Resolved{}, errUnbuilt
-}
-func (p Pipeline) PlanSplits(ctx context.Context, in step.PlanSplitsInput) (step.SplitPlan, error) {
-	return step.SplitPlan{}, errUnbuilt
-}
-func (p Pipeline) ReadSplit(ctx context.Context, in step.Task, report func(step.Progress)) (step.SplitRead, error) {
-	return step.SplitRead{}, errUnbuilt
-}
-func (p Pipeline) StoreDirtyRows(ctx context.Context, in step.Gather) (step.DirtyRowsStored, error) {
-	return step.DirtyRowsStored{}, errUnbuilt
-}
-func (p Pipeline) CreateTable(ctx context.Context, in step.Planned) (step.TableCreated, error) {
-	return step.TableCreated{}, errUnbuilt
-}
-func (p Pipeline) PlanWrite(ctx context.Context, in step.Gather) (step.WritePlan, error) {
-	return step.WritePlan{}, errUnbuilt
-}
-func (p Pipeline) MatchKeys(ctx context.Context, in step.Task) (step.KeysMatched, error) {
-	return step.KeysMatched{}, errUnbuilt
-}
-func (p Pipeline) WriteBatch(ctx context.Context, in step.Task, report func(step.Progress)) (step.BatchWritten, error) {
-	return step.BatchWritten{}, errUnbuilt
-}
-func (p Pipeline) Commit(ctx context.Context, in step.Gather) (step.Committed, error) {
-	return step.Committed{}, errUnbuilt
-}
-func (p Pipeline) CleanUp(ctx context.Context, in step.Run) (step.Committed, error) {
-	return step.Committed{}, errUnbuilt
+// A run is a job with both its ends open.
+type run struct {
+	step.Run
+	zone   *time.Location
+	source Source
+	sink   Sink
 }
 
-// Fingerprint identifies the work that a job resolves to: it changes when the job or its input files do.
-func (p Pipeline) Fingerprint(ctx context.Context, j job.Job) (string, error) { return "", errUnbuilt }
+// runID keeps an ID fit to be part of a file's name.
+var runID = regexp.MustCompile(`^[A-Za-z0-9-]{1,100}$`)
 
-// A Report is what a run would do, found without changing anything.
-type Report struct {
-	Table string
-	// Creates says that the table does not exist yet.
-	Creates bool
-	// Settings describe the table, as it is or would be created: type, key and so on.
-	Settings []Setting
-	Columns  []ColumnMapping
-	// Sample is the first few rows, as the table would hold them.
-	Sample                 arrow.RecordBatch
-	Splits                 int
-	Bytes, Rows, DirtyRows int64
-	// FirstDirtyRows describes the first few of DirtyRows.
-	FirstDirtyRows []string
-	Notes          []string
+func (p Pipeline) open(in step.Run) (*run, error) {
+	if err := in.Job.Validate(); err != nil {
+		return nil, failure.InvalidJob.Errorf("%w", err)
+	}
+	if !runID.MatchString(in.ID) {
+		return nil, failure.InvalidJob.Errorf("the run's ID %q must be made of letters, digits and hyphens", in.ID)
+	}
+	in.Job = in.Job.WithDefaults()
+	j := in.Job
+	in.Parallelism = parallelism(cmp.Or(in.Parallelism, j.Resources.Parallelism, runtime.GOMAXPROCS(0)), j.Resources.Memory)
+	zone, err := time.LoadLocation(j.Timezone)
+	if err != nil {
+		return nil, err
+	}
+	r := &run{Run: in, zone: zone}
+
+	files, err := p.Links.Store("source.file.link", j.Source.File.Link)
+	if err != nil {
+		return nil, err
+	}
+	if r.source, err = file.New(files, *j.Source.File, zone); err != nil {
+		return nil, err
+	}
+	lake, err := p.Links.Store("destination.hudi.link", j.Destination.Hudi.Link)
+	if err != nil {
+		return nil, err
+	}
+	r.sink = hudi.New(lake, *j.Destination.Hudi, in.ID, in.Parallelism, taskMemory(in.Parallelism, j.Resources.Memory))
+	return r, nil
 }
 
-// A Setting is one property of a table.
-type Setting struct{ Name, Value string }
+// Of a job's memory, some is the program's own. Each task may hold a third of its share of the
+// rest in rows and keys; the other thirds are for its batches and pages, and for garbage.
+const (
+	programMemory = 256 * job.MiB
+	leastShare    = 96 * job.MiB
+)
 
-// A ColumnMapping says where one column of the table gets its values.
-type ColumnMapping struct {
-	Name, Type string
-	// SourceType is empty if the source lacks the column.
-	SourceType string
-	// Added says that an existing table gains the column.
-	Added bool
+// parallelism lowers the wanted number of tasks to what memory allows.
+func parallelism(wanted int, memory job.ByteSize) int {
+	return max(1, min(wanted, int((memory-programMemory)/leastShare)))
 }
 
-// Check reads the whole source as a run would, and writes nothing.
-func (p Pipeline) Check(ctx context.Context, j job.Job) (Report, error) { return Report{}, errUnbuilt }
+func taskMemory(parallelism int, memory job.ByteSize) int {
+	return int(memory-programMemory) / parallelism / 3
+}
+
+// openUnnamed opens a job that will stage nothing.
+func (p Pipeline) openUnnamed(j job.Job) (*run, error) { return p.open(step.Run{Job: j, ID: "none"}) }
+
+// Fingerprint identifies the work that a job resolves to: it changes when the job or its input does.
+func (p Pipeline) Fingerprint(ctx context.Context, j job.Job) (string, error) {
+	r, err := p.openUnnamed(j)
+	if err != nil {
+		return "", err
+	}
+	input, err := r.source.Fingerprint(ctx)
+	if err != nil {
+		return "", err
+	}
+	work, err := json.Marshal([]any{r.Job, r.sink.URL(), input})
+	sum := sha256.Sum256(work)
+	return hex.EncodeToString(sum[:]), err
+}

@@ -1,0 +1,137 @@
+package pipeline
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/lakeferry/lakeferry/activities/step"
+	"github.com/lakeferry/lakeferry/internal/failure"
+	"github.com/lakeferry/lakeferry/internal/schema"
+	"github.com/lakeferry/lakeferry/internal/schema/convert"
+	"github.com/lakeferry/lakeferry/internal/scratch"
+	"github.com/lakeferry/lakeferry/internal/sink"
+	"github.com/lakeferry/lakeferry/internal/source"
+	"github.com/lakeferry/lakeferry/job"
+)
+
+// A plan fits a source to a table.
+type plan struct {
+	source source.Plan
+	target sink.Target
+	// known are the table's columns before the run.
+	known []arrow.Field
+	notes []string
+}
+
+func (p plan) bytes() (total int64) {
+	for _, split := range p.source.Splits {
+		total += split.Bytes
+	}
+	return total
+}
+
+// plan finds every fault of the job that shows without reading all rows. It has no target if the
+// source has no columns.
+func (r *run) plan(ctx context.Context, thorough bool) (p plan, err error) {
+	if p.known, err = r.sink.Columns(ctx); err != nil {
+		return p, err
+	}
+	p.source, err = r.source.Plan(ctx, source.Request{Known: p.known, Thorough: thorough, Parallelism: r.Parallelism, MaxSplits: step.MaxTasks})
+	if p.notes = p.source.Notes; err != nil || len(p.source.Splits) == 0 || len(p.source.Columns) == 0 {
+		p.source.Splits = nil
+		return p, err
+	}
+	wanted, err := p.pairColumns(r.Job)
+	if err != nil {
+		return p, err
+	}
+	if p.target, err = r.sink.Prepare(ctx, wanted); err != nil {
+		return p, err
+	}
+	p.notes = append(p.notes, p.target.Notes...)
+	writer, err := r.sink.NewWriter(p.target, nil)
+	if err != nil {
+		return p, err
+	}
+	if added := schema.Without(writer.Columns(), p.known); len(p.known) > 0 && len(added) > 0 {
+		p.notes = append(p.notes, fmt.Sprintf("The table gains %s.", describeColumns(added)))
+	}
+	_, err = r.newBinder(p.source, writer)
+	return p, err
+}
+
+// pairColumns applies the job's rules for columns that only one side has, and returns those to load.
+func (p *plan) pairColumns(j job.Job) ([]arrow.Field, error) {
+	if len(p.known) == 0 {
+		return p.source.Columns, nil
+	}
+	if j.MissingColumns == job.ColumnsFail {
+		const remedy = "; add it there, or set missingColumns: fill to write NULL"
+		for _, gap := range p.source.Gaps {
+			if schema.Find(p.known, gap.Column) >= 0 {
+				return nil, failure.BadInput.Errorf("%s lacks the table's column %s"+remedy, gap.Where, gap.Column)
+			}
+		}
+		if missing := schema.Without(p.known, p.source.Columns); len(missing) > 0 {
+			return nil, failure.BadInput.Errorf("the source lacks the table's %s"+remedy, describeColumns(missing))
+		}
+	}
+	switch extra := schema.Without(p.source.Columns, p.known); {
+	case len(extra) == 0 || j.NewColumns == job.ColumnsAdd:
+		return p.source.Columns, nil
+	case j.NewColumns == job.ColumnsFail:
+		return nil, failure.BadInput.Errorf("the table lacks the source's %s; set newColumns to add or ignore", describeColumns(extra))
+	default:
+		p.notes = append(p.notes, fmt.Sprintf("The table lacks the source's %s, which newColumns says to ignore.", describeColumns(extra)))
+		return p.known, nil
+	}
+}
+
+func describeColumns(columns []arrow.Field) string {
+	const most = 10
+	names := schema.Names(columns)
+	switch {
+	case len(names) == 1:
+		return "column " + names[0]
+	case len(names) > most:
+		return fmt.Sprintf("columns %s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return "columns " + strings.Join(names, ", ")
+}
+
+func (r *run) newBinder(from source.Plan, to sink.Writer) (*convert.Binder, error) {
+	binder, err := convert.NewBinder(from.Columns, to.Columns(), nil, r.zone)
+	if err != nil {
+		return nil, failure.BadInput.Errorf("the source does not fit the table: %w", err)
+	}
+	return binder, nil
+}
+
+// A storedPlan is the output of PlanSplits. Each split is a blob of its own, so that reading one
+// does not cost as much as all.
+type storedPlan struct {
+	// Source is a [source.Plan] without splits, as JSON.
+	Source []byte
+	Splits []scratch.Ref
+	Target sink.Target
+}
+
+func (p plan) store(out *scratch.Writer) (any, error) {
+	stored := storedPlan{Target: p.target}
+	for _, split := range p.source.Splits {
+		ref, err := out.PutValue(split)
+		if err != nil {
+			return nil, err
+		}
+		stored.Splits = append(stored.Splits, ref)
+	}
+	p.source.Splits = nil
+	var err error
+	stored.Source, err = json.Marshal(p.source)
+	return stored, err
+}
