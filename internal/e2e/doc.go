@@ -1,0 +1,2 @@
+// Package e2e tests the real binary, as a user runs it.
+package e2e
