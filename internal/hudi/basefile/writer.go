@@ -179,7 +179,11 @@ func (w *Writer) Finish() (int64, error) {
 		return 0, err
 	}
 	w.Encoder.Release()
-	footer := map[string]string{"parquet.avro.schema": w.layout.withMeta, "writer.model.name": "avro"}
+	footer := map[string]string{
+		"parquet.avro.schema": w.layout.withMeta, "writer.model.name": "avro",
+		// This declares the Gregorian calendar. Without it, Spark refuses to read a date such as 0001-01-01.
+		"org.apache.spark.version": "3.0.0",
+	}
 	maps.Copy(footer, w.inherited)
 	if w.filter != nil {
 		footer[footerFilter], footer[footerFilterType] = w.filter.Encode(), bloom.TypeCode
