@@ -11,6 +11,9 @@ const (
 	DefaultTaskQueue = "lakeferry"
 )
 
+// DefaultBatchSize is the default of [Hudi.BatchSize].
+const DefaultBatchSize = 100_000
+
 // WithDefaults returns a copy of the job with the defaults filled in that depend on neither the
 // table nor the worker.
 func (j Job) WithDefaults() Job {
@@ -28,6 +31,11 @@ func (j Job) WithDefaults() Job {
 		hudi := *j.Destination.Hudi
 		if hudi.Location == "" && hudi.Table != "" {
 			hudi.Location = path.Join(hudi.Database, hudi.Table)
+		}
+		hudi.CommitMode = cmp.Or(hudi.CommitMode, CommitSingle)
+		hudi.Compaction = cmp.Or(hudi.Compaction, CompactionSync)
+		if hudi.CommitMode == CommitMicrobatch {
+			hudi.BatchSize = cmp.Or(hudi.BatchSize, DefaultBatchSize)
 		}
 		j.Destination.Hudi = &hudi
 	}

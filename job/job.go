@@ -17,6 +17,10 @@ type Job struct {
 	NewColumns string `json:"newColumns,omitempty" jsonschema:"enum=add,enum=ignore,enum=fail,default=add"`
 	// MissingColumns says what happens when a file lacks a column of the table; fill writes NULL.
 	MissingColumns string `json:"missingColumns,omitempty" jsonschema:"enum=fail,enum=fill,default=fail"`
+	// Newline says what happens to line breaks in text values.
+	Newline Newline `json:"newline,omitzero"`
+	// ImportTimeField names a timestamp column that gets the time of the load.
+	ImportTimeField string `json:"importTimeField,omitempty"`
 	// Destination says where rows go.
 	Destination Destination `json:"destination"`
 	// Dirty says how many bad rows a run may set aside, and where.
@@ -31,6 +35,21 @@ const (
 	ColumnsIgnore = "ignore"
 	ColumnsFill   = "fill"
 	ColumnsFail   = "fail"
+)
+
+// Newline says what happens to \n, \r and \r\n in text values.
+type Newline struct {
+	// Mode keeps, deletes or replaces each line break.
+	Mode string `json:"mode,omitempty" jsonschema:"enum=ignore,enum=delete,enum=replace,default=ignore"`
+	// With is the text that replaces each line break.
+	With string `json:"with,omitempty" document:"literal"`
+}
+
+// Values of [Newline.Mode].
+const (
+	NewlineIgnore  = "ignore"
+	NewlineDelete  = "delete"
+	NewlineReplace = "replace"
 )
 
 // A Source says where rows come from. Exactly one field is set.
@@ -94,38 +113,6 @@ type Destination struct {
 	// Hudi writes an Apache Hudi table.
 	Hudi *Hudi `json:"hudi,omitempty" jsonschema:"oneof_required=hudi"`
 }
-
-// Hudi writes an Apache Hudi table. The fields from Type on are stored with the table when it
-// is created; they have no defaults here, because leaving one out means "as the table has it".
-type Hudi struct {
-	// Link names the connection that holds the table. Without one, location is relative to the job file.
-	Link string `json:"link,omitempty"`
-	// Database is the name of the table's database.
-	Database string `json:"database,omitempty"`
-	// Table is the table's name; by default, the last part of its location.
-	Table string `json:"table,omitempty"`
-	// Location is the table's folder; by default, database/table.
-	Location string `json:"location,omitempty"`
-	// AutoCreate creates the table if it does not exist.
-	AutoCreate bool `json:"autoCreate,omitempty"`
-	// Type is copy-on-write or merge-on-read. A new table is mor unless stated.
-	Type string `json:"type,omitempty" jsonschema:"enum=cow,enum=mor"`
-	// PrimaryKey lists the columns that identify a row.
-	PrimaryKey []string `json:"primaryKey,omitempty"`
-	// Precombine is the column whose larger value decides between two rows with one key.
-	Precombine string `json:"precombine,omitempty"`
-	// PartitionBy lists the columns whose values name a row's folder.
-	PartitionBy []string `json:"partitionBy,omitempty"`
-	// KeyScope says where a key is unique. A new table needs it unless its key holds every partition column.
-	KeyScope string `json:"keyScope,omitempty" jsonschema:"enum=partition"`
-}
-
-// Values of [Hudi.Type] and [Hudi.KeyScope].
-const (
-	CopyOnWrite       = "cow"
-	MergeOnRead       = "mor"
-	KeyScopePartition = "partition"
-)
 
 // Dirty says how many bad rows a run may set aside, and where.
 type Dirty struct {

@@ -14,11 +14,24 @@ const (
 	ReadSplit      = "lakeferry.ReadSplit"      // Task → SplitRead
 	StoreDirtyRows = "lakeferry.StoreDirtyRows" // Gather → DirtyRowsStored
 	CreateTable    = "lakeferry.CreateTable"    // Planned → TableCreated
+	Rollback       = "lakeferry.Rollback"       // Run → RolledBack
+	Clear          = "lakeferry.Clear"          // Planned → Cleared
 	PlanWrite      = "lakeferry.PlanWrite"      // Gather → WritePlan
 	MatchKeys      = "lakeferry.MatchKeys"      // Task → KeysMatched
 	WriteBatch     = "lakeferry.WriteBatch"     // Task → BatchWritten
 	Commit         = "lakeferry.Commit"         // Gather → Committed
-	CleanUp        = "lakeferry.CleanUp"        // Run → Committed
+
+	// CommitMicrobatch does for one microbatch what the four steps before it do for a whole load.
+	CommitMicrobatch = "lakeferry.CommitMicrobatch" // Microbatch → MicrobatchCommitted
+
+	// From here on, and for Resolve and Rollback, the job needs no source, and Planned.Plan is not used.
+
+	PlanCompaction   = "lakeferry.PlanCompaction"   // PlanCompactionInput → CompactionPlan
+	Compact          = "lakeferry.Compact"          // Task → BatchWritten
+	CommitCompaction = "lakeferry.CommitCompaction" // Gather → Committed
+	Clean            = "lakeferry.Clean"            // Run → Cleaned
+	Archive          = "lakeferry.Archive"          // Run → Archived
+	CleanUp          = "lakeferry.CleanUp"          // Run → Committed
 )
 
 // MaxTasks bounds the tasks of each kind in one run, and so the length of its history.
@@ -54,9 +67,12 @@ type PlanSplitsInput struct {
 
 // A SplitPlan divides the source into ReadSplit tasks.
 type SplitPlan struct {
+	// Plan is empty when there is nothing to do, and then only CleanUp follows.
 	Plan Token `json:"plan"`
-	// Splits is zero when there is nothing to load, and then only CleanUp follows.
+	// Splits may be zero under a clear.
 	Splits int `json:"splits"`
+	// Compaction is the job's, or off if the table has no logs to compact.
+	Compaction string `json:"compaction,omitempty"`
 	// Bytes is the size of all splits, in the unit of [Progress.Bytes].
 	Bytes int64 `json:"bytes"`
 	// Notes tell the user what was decided for them, such as columns left out.
@@ -73,7 +89,7 @@ type Planned struct {
 type Task struct {
 	Planned
 	// From is the output that lists the tasks: a [WritePlan]'s for MatchKeys, a [KeysMatched]'s
-	// for WriteBatch. ReadSplit needs none.
+	// for WriteBatch, a [CompactionPlan]'s for Compact. ReadSplit needs none.
 	From  Token `json:"from,omitempty"`
 	Index int   `json:"index"`
 }
@@ -81,9 +97,10 @@ type Task struct {
 // Gather is the input of a step that follows parallel tasks.
 type Gather struct {
 	Planned
-	// From is the [WritePlan]'s output. Only Commit takes it.
+	// From is the output of Clear, if it ran, for PlanWrite; of PlanWrite for Commit; and of
+	// PlanCompaction for CommitCompaction.
 	From Token `json:"from,omitempty"`
-	// Outputs are those of all ReadSplit tasks in order or, for Commit, of all WriteBatch tasks.
+	// Outputs are those of all ReadSplit tasks in order or, for a commit, of all tasks that wrote files.
 	Outputs []Token `json:"outputs"`
 }
 
@@ -93,6 +110,8 @@ type SplitRead struct {
 	RowsRead     int64 `json:"rowsRead"`
 	RowsRejected int64 `json:"rowsRejected,omitempty"`
 	Bytes        int64 `json:"bytes"`
+	// Microbatches is how many the split's clean rows make, in that commit mode.
+	Microbatches int `json:"microbatches,omitempty"`
 	// FirstDirtyRow describes the split's first rejected row.
 	FirstDirtyRow string `json:"firstDirtyRow,omitempty"`
 }
@@ -107,11 +126,24 @@ type TableCreated struct {
 	Created bool `json:"created"`
 }
 
+// RolledBack lists the dead writes that were undone.
+type RolledBack struct {
+	Instants []string `json:"instants,omitempty"`
+}
+
+// Cleared lists the file groups that the run's first commit will replace. Until then readers see
+// them. A conflict voids it.
+type Cleared struct {
+	Output     Token `json:"output"`
+	FileGroups int   `json:"fileGroups"`
+}
+
 // A WritePlan fixes the state of the table that the write builds on, and divides the staged
 // partitions into MatchKeys tasks.
 type WritePlan struct {
+	// Output is empty when there is nothing to commit.
 	Output Token `json:"output"`
-	// Tasks is zero when no row was staged, and then there is nothing to commit.
+	// Tasks may be zero under a clear.
 	Tasks int `json:"tasks"`
 }
 
@@ -123,6 +155,8 @@ type KeysMatched struct {
 	RowsSuperseded int64 `json:"rowsSuperseded,omitempty"`
 	// RowsOutdated lost to a stored row. They count as written, but no batch holds them.
 	RowsOutdated int64 `json:"rowsOutdated,omitempty"`
+	// RowsDeleted asked for their key to be deleted, whether or not it was stored.
+	RowsDeleted int64 `json:"rowsDeleted,omitempty"`
 }
 
 // BatchWritten counts the source's rows in the files of one batch.
@@ -131,8 +165,8 @@ type BatchWritten struct {
 	Rows   int64 `json:"rows"`
 }
 
-// Committed names the run's commit. CleanUp, which undoes whatever a run has not published and
-// removes what it staged, returns one too, because a Commit that failed may have taken effect.
+// Committed names a commit. CleanUp, which undoes whatever a run has not published and removes
+// what it staged, returns the run's last commit of rows, because one that failed may have taken effect.
 type Committed struct {
 	// Instant is empty if the run published nothing.
 	Instant string `json:"instant,omitempty"`
