@@ -53,7 +53,7 @@ func runEmbedded(file jobFile, screen *display) (job.Result, error) {
 	defer screen.clear()
 	interrupted := onInterrupt(screen)
 	run, err := embedded.StartJob(interrupted, file.job, file.links, screen.say)
-	if err != nil && interrupted.Err() != nil {
+	if errors.Is(err, context.Canceled) {
 		return job.Result{}, starter.ErrCancelled
 	} else if err != nil {
 		return job.Result{}, err

@@ -32,7 +32,11 @@ type Run struct {
 
 // StartJob starts a job, or resumes the run of it that a killed process left. It tells the user
 // of waits and earlier runs through say. The server and the worker live until the process exits.
-func StartJob(ctx context.Context, j job.Job, links link.Set, say func(string)) (*Run, error) {
+//
+// An interrupt ends the wait for another run and keeps a new one from starting. A run that has
+// started or resumed is the caller's to cancel.
+func StartJob(interrupted context.Context, j job.Job, links link.Set, say func(string)) (*Run, error) {
+	ctx := context.WithoutCancel(interrupted)
 	j.Resources.TaskQueue = ""
 	p := pipeline.Pipeline{Links: links}
 	resolved, err := p.Resolve(ctx, step.Run{Job: j.WithDefaults(), ID: workflowID})
@@ -40,7 +44,7 @@ func StartJob(ctx context.Context, j job.Job, links link.Set, say func(string)) 
 		return nil, err
 	}
 	// The folder counts too: an earlier run's relative paths must mean what they meant then.
-	locked, err := lockState(ctx, []string{j.Name, resolved.Table, links.LocalFolder}, say)
+	locked, err := lockState(interrupted, []string{j.Name, resolved.Table, links.LocalFolder}, say)
 	if err != nil {
 		return nil, stateError(err)
 	}
@@ -74,11 +78,10 @@ func StartJob(ctx context.Context, j job.Job, links link.Set, say func(string)) 
 			return nil, err
 		}
 	}
-	if ctx.Err() != nil {
-		return nil, ctx.Err()
+	if interrupted.Err() != nil {
+		return nil, errors.Join(interrupted.Err(), run.Forget())
 	}
-	// From here on an interrupt must cancel the workflow, not merely the call that starts it.
-	_, err = starter.Start(context.WithoutCancel(ctx), server.Client, j, client.StartWorkflowOptions{
+	_, err = starter.Start(ctx, server.Client, j, client.StartWorkflowOptions{
 		ID:                  workflowID,
 		Memo:                map[string]any{fingerprintMemo: fingerprint},
 		WorkflowTaskTimeout: workflowTaskTimeout,
