@@ -191,7 +191,7 @@ func (r Run) publish(ctx context.Context, w Write, commit timeline.Commit) error
 	if err != nil {
 		return err
 	}
-	if err := t.CheckWritable(ctx); err != nil {
+	if err := t.CheckWritable(ctx, r.DropIndexes); err != nil {
 		return err
 	}
 	if err := t.dropMetadataTable(ctx); err != nil {

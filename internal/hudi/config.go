@@ -5,9 +5,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"hash/crc32"
 	"io/fs"
 	"maps"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,12 +23,14 @@ const (
 	// configBackup stands in for configFile while that is being replaced.
 	configBackup = configFile + ".backup"
 
-	tableVersion = "6"
-
 	keyGeneratorPackage = "org.apache.hudi.keygen."
 	eventTimePayload    = "org.apache.hudi.common.model.DefaultHoodieRecordPayload"
 	commitTimePayload   = "org.apache.hudi.common.model.OverwriteWithLatestAvroPayload"
 	eventTimeMerger     = "eeb8d96f-b1e4-49fd-bbf8-28ac514178e5"
+	commitTimeMerger    = "ce9acb64-bde0-424c-9b91-f6ebba25356d"
+	payloadMerger       = "00000000-0000-0000-0000-000000000000"
+	eventTimeMode       = "EVENT_TIME_ORDERING"
+	commitTimeMode      = "COMMIT_TIME_ORDERING"
 )
 
 // Keys of hoodie.properties.
@@ -52,6 +54,15 @@ const (
 	propTimelineZone    = "hoodie.table.timeline.timezone"
 	propBaseFormat      = "hoodie.table.base.file.format"
 	propMetaFields      = "hoodie.populate.meta.fields"
+	propMerger          = "hoodie.record.merge.strategy.id"
+	propOldMerger       = "hoodie.compaction.record.merger.strategy"
+	propLayout          = "hoodie.timeline.layout.version"
+	propArchiveFolder   = "hoodie.archivelog.folder"
+	propTimelineFolder  = "hoodie.timeline.path"
+	propHistoryFolder   = "hoodie.timeline.history.path"
+	propTypedPartitions = "hoodie.datasource.write.partitionpath.field"
+	propKeyEncoding     = "hoodie.table.complex.keygenerator.encoding"
+	propBareKeys        = "hoodie.write.complex.keygen.new.encoding"
 )
 
 // A TableType says whether updates rewrite base files or go to logs.
@@ -71,59 +82,48 @@ const (
 	SimpleKeys         KeyGenerator = "Simple"
 	ComplexKeys        KeyGenerator = "Complex"
 	NonpartitionedKeys KeyGenerator = "Nonpartitioned"
+	TimestampKeys      KeyGenerator = "TimestampBased"
+	CustomKeys         KeyGenerator = "Custom"
 )
+
+// keyGeneratorIDs are the names that Hudi 1 stores instead of classes.
+var keyGeneratorIDs = map[KeyGenerator]string{
+	SimpleKeys: "SIMPLE", ComplexKeys: "COMPLEX", NonpartitionedKeys: "NON_PARTITION", TimestampKeys: "TIMESTAMP", CustomKeys: "CUSTOM",
+}
+
+// ParseKeyGenerator takes a class, with or without Hudi's package, or Hudi 1's name for one.
+// For a generator that cannot be written it returns the name as it is, and false.
+func ParseKeyGenerator(name string) (KeyGenerator, bool) {
+	short := strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(name, keyGeneratorPackage), "KeyGenerator"), "Avro")
+	for generator, id := range keyGeneratorIDs {
+		if strings.EqualFold(short, string(generator)) || strings.EqualFold(strings.TrimSuffix(name, "_AVRO"), id) {
+			return generator, true
+		}
+	}
+	return KeyGenerator(name), false
+}
 
 // Config is the content of hoodie.properties.
 type Config map[string]string
-
-// A Definition is what a new table is made from.
-type Definition struct {
-	Database, Name             string
-	Type                       TableType
-	KeyFields, PartitionFields []string
-	Precombine                 string
-	// Schema is Avro, without meta columns.
-	Schema string
-}
-
-// NewConfig returns the properties of a new table.
-func NewConfig(d Definition) Config {
-	c := Config{
-		propName: d.Name, propDatabase: d.Database, propType: string(d.Type), propVersion: tableVersion,
-		propKeyFields: strings.Join(d.KeyFields, ","), propPartitionFields: strings.Join(d.PartitionFields, ","),
-		propCreateSchema: d.Schema, propBaseFormat: "PARQUET", propMetaFields: "true", propDropPartitions: "false",
-		propHiveStyle: "false",
-		// Unescaped, a slash in a value could put one partition inside another, where no reader looks.
-		propURLEncode: "true",
-		// With local times, a writer in a zone further west would commit before our last commit.
-		propTimelineZone: "UTC",
-		// Hudi 0.15 keeps the larger precombine value only if it finds all three of these.
-		propPrecombine: d.Precombine, "hoodie.payload.ordering.field": d.Precombine, propPayload: eventTimePayload,
-
-		"hoodie.compaction.record.merger.strategy": eventTimeMerger,
-		"hoodie.timeline.layout.version":           "1",
-		"hoodie.archivelog.folder":                 "archived",
-		"hoodie.table.checksum":                    strconv.FormatUint(uint64(crc32.ChecksumIEEE([]byte(d.Database+"."+d.Name))), 10),
-	}
-	if d.Precombine == "" {
-		c[propPayload] = commitTimePayload
-	}
-	c[propKeyGenerator] = keyGeneratorPackage + string(c.KeyGenerator()) + "KeyGenerator"
-	if c.KeyGenerator() == ComplexKeys && len(d.KeyFields) == 1 {
-		// Hudi 0.15 spells such a key "1", and table version 9 "id:1". These make Hudi 1.1 agree with
-		// 0.15 and keep it from upgrading the table, after which it would double every row it updates.
-		c["hoodie.write.complex.keygen.new.encoding"], c["hoodie.write.complex.keygen.validation.enable"] = "true", "false"
-		c["hoodie.write.table.version"], c["hoodie.write.auto.upgrade"] = tableVersion, "false"
-	}
-	maps.DeleteFunc(c, func(_, value string) bool { return value == "" })
-	return c
-}
 
 // Name returns the table's name.
 func (c Config) Name() string { return c[propName] }
 
 // Version returns the table's format version.
-func (c Config) Version() string { return cmp.Or(c[propVersion], "0") }
+func (c Config) Version() int {
+	version, _ := strconv.Atoi(c[propVersion]) // the oldest tables, of version 0, store none
+	return version
+}
+
+// TimelineLayout returns the folders of the active and the archived timeline, relative to the
+// table, and whether they have the layout that came with version 8.
+func (c Config) TimelineLayout() (folder, historyFolder string, v2 bool) {
+	if c.Version() < 8 {
+		return ".hoodie", path.Join(".hoodie", cmp.Or(c[propArchiveFolder], "archived")), false
+	}
+	folder = path.Join(".hoodie", cmp.Or(c[propTimelineFolder], "timeline"))
+	return folder, path.Join(folder, cmp.Or(c[propHistoryFolder], "history")), true
+}
 
 // Type returns the table's type.
 func (c Config) Type() TableType { return cmp.Or(TableType(c[propType]), CopyOnWrite) }
@@ -132,7 +132,34 @@ func (c Config) Type() TableType { return cmp.Or(TableType(c[propType]), CopyOnW
 func (c Config) KeyFields() []string { return c.list(propKeyFields) }
 
 // PartitionFields returns the columns that partition the table.
-func (c Config) PartitionFields() []string { return c.list(propPartitionFields) }
+func (c Config) PartitionFields() []string {
+	names, _ := SplitPartitionTypes(c.list(propPartitionFields))
+	return names
+}
+
+// PartitionTypes returns "simple" or "timestamp" for each partition field of a table with Custom
+// keys, or nil if the table does not say.
+func (c Config) PartitionTypes() []string {
+	for _, key := range []string{propPartitionFields, propTypedPartitions} {
+		if names, types := SplitPartitionTypes(c.list(key)); types != nil && slices.Equal(names, c.PartitionFields()) {
+			return types
+		}
+	}
+	return nil
+}
+
+// SplitPartitionTypes takes fields such as ts:timestamp apart. types is nil if no field has one.
+func SplitPartitionTypes(fields []string) (names, types []string) {
+	typed := false
+	for _, field := range fields {
+		name, kind, found := strings.Cut(field, ":")
+		names, types, typed = append(names, name), append(types, cmp.Or(strings.ToLower(kind), "simple")), typed || found
+	}
+	if !typed {
+		types = nil
+	}
+	return names, types
+}
 
 // Precombine returns the column whose larger value wins, or "".
 func (c Config) Precombine() string { return cmp.Or(c[propOrderingFields], c[propPrecombine]) }
@@ -145,20 +172,14 @@ func (c Config) URLEncode() bool { return c.enabled(propURLEncode) }
 
 // MergesByPrecombine reports whether readers let the larger precombine value win, not the later write.
 func (c Config) MergesByPrecombine() bool {
-	return c.Precombine() != "" && (c[propMergeMode] == "EVENT_TIME_ORDERING" || c[propMergeMode] == "" && c[propPayload] == eventTimePayload)
+	return c.Precombine() != "" && (c[propMergeMode] == eventTimeMode || c[propMergeMode] == "" && c[propPayload] == eventTimePayload)
 }
 
 // KeyGenerator returns the stored key generator, or the one Hudi would choose.
 func (c Config) KeyGenerator() KeyGenerator {
-	if class := c[propKeyGenerator]; class != "" {
-		if name, builtIn := strings.CutPrefix(class, keyGeneratorPackage); builtIn {
-			return KeyGenerator(strings.TrimSuffix(strings.TrimSuffix(name, "KeyGenerator"), "Avro"))
-		}
-		return KeyGenerator(class)
-	}
-	if id := strings.TrimSuffix(c[propKeyGeneratorID], "_AVRO"); id != "" {
-		known := map[string]KeyGenerator{"SIMPLE": SimpleKeys, "COMPLEX": ComplexKeys, "NON_PARTITION": NonpartitionedKeys}
-		return cmp.Or(known[id], KeyGenerator(id))
+	if name := cmp.Or(c[propKeyGenerator], c[propKeyGeneratorID]); name != "" {
+		generator, _ := ParseKeyGenerator(name)
+		return generator
 	}
 	switch partitions := len(c.PartitionFields()); {
 	case partitions == 0:
@@ -167,6 +188,21 @@ func (c Config) KeyGenerator() KeyGenerator {
 		return SimpleKeys
 	}
 	return ComplexKeys
+}
+
+// NamesKeyParts reports whether a key is spelled "id:1" rather than "1". Hudi's releases disagree on
+// Complex keys of one field; unless the answer is certain, stored keys know better.
+func (c Config) NamesKeyParts() (named, certain bool) {
+	switch {
+	case len(c.KeyFields()) > 1 || c.KeyGenerator() != ComplexKeys:
+		return len(c.KeyFields()) > 1, true
+	case c[propKeyEncoding] != "":
+		return c[propKeyEncoding] != "VALUE_ONLY", true
+	case c.Version() < 9 && c[propBareKeys] != "":
+		return !c.enabled(propBareKeys), false
+	}
+	// Hudi 1.1 names the field, and is the first release to store ordering fields.
+	return c.Version() >= 9 || c[propOrderingFields] != "", false
 }
 
 func (c Config) enabled(key string) bool { return strings.EqualFold(c[key], "true") }

@@ -26,6 +26,10 @@ const (
 type Run struct {
 	Store storage.Store
 	ID    string
+	// Zone is that of a timeline kept in local time, or nil for this machine's.
+	Zone *time.Location
+	// DropIndexes allows dropping a metadata table that is costly to rebuild.
+	DropIndexes bool
 }
 
 // Folder returns the run's folder, relative to the table.

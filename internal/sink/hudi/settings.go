@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -145,5 +146,5 @@ func Settings(config hudi.Config) []sink.Setting {
 	for _, r := range roles {
 		settings = append(settings, sink.Setting{Name: r.field, Value: listNames(r.stored(config))})
 	}
-	return append(settings, sink.Setting{Name: "tableVersion", Value: config.Version()})
+	return append(settings, sink.Setting{Name: "tableVersion", Value: strconv.Itoa(config.Version())})
 }

@@ -51,7 +51,7 @@ func (s *Sink) open(ctx context.Context) (*hudi.Table, *avro.Schema, error) {
 	case err != nil:
 		return nil, nil, err
 	}
-	if err := table.CheckWritable(ctx); err != nil {
+	if err := table.CheckWritable(ctx, s.spec.DropIndexes); err != nil {
 		return nil, nil, err
 	}
 	if err := s.checkAgainst(table); err != nil {
