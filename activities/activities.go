@@ -32,10 +32,18 @@ func Register(r Registry, p pipeline.Pipeline) {
 	registerReporting(r, step.ReadSplit, p.ReadSplit)
 	register(r, step.StoreDirtyRows, p.StoreDirtyRows)
 	register(r, step.CreateTable, p.CreateTable)
+	register(r, step.Rollback, p.Rollback)
+	register(r, step.Clear, p.Clear)
 	register(r, step.PlanWrite, p.PlanWrite)
 	register(r, step.MatchKeys, p.MatchKeys)
 	registerReporting(r, step.WriteBatch, p.WriteBatch)
 	register(r, step.Commit, p.Commit)
+	register(r, step.CommitMicrobatch, p.CommitMicrobatch)
+	register(r, step.PlanCompaction, p.PlanCompaction)
+	registerReporting(r, step.Compact, p.Compact)
+	register(r, step.CommitCompaction, p.CommitCompaction)
+	register(r, step.Clean, p.Clean)
+	register(r, step.Archive, p.Archive)
 	register(r, step.CleanUp, p.CleanUp)
 }
 

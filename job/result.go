@@ -13,14 +13,31 @@ type Result struct {
 	Table string `json:"table"`
 	// Created says that the run created the table.
 	Created bool `json:"created,omitempty"`
-	// Commit is the instant of the run's commit, and is empty if there was nothing to commit.
+	// Commit is the instant of the run's last commit of rows, and is empty if there was nothing to commit.
 	Commit string `json:"commit,omitempty"`
+	// Commits is how many commits of rows the run made.
+	Commits int `json:"commits,omitempty"`
+	// FileGroupsCleared were replaced by the run's first commit.
+	FileGroupsCleared int `json:"fileGroupsCleared,omitempty"`
 	Counts
+	Upkeep
 	// DirtyRows is the URL of the file that holds the rejected rows, if there are any.
 	DirtyRows string     `json:"dirtyRows,omitempty"`
 	Steps     []StepTime `json:"steps"`
 	// Notes tell the user what was decided for them, such as columns left out.
 	Notes []string `json:"notes,omitempty"`
+}
+
+// Upkeep says what a run did for its table besides loading rows.
+type Upkeep struct {
+	// WritesRolledBack were left unfinished by dead runs.
+	WritesRolledBack int `json:"writesRolledBack,omitempty"`
+	// CompactionPlanned is the instant of the last plan that the run left for others to execute.
+	CompactionPlanned   string `json:"compactionPlanned,omitempty"`
+	Compactions         int    `json:"compactions,omitempty"`
+	FileGroupsCompacted int    `json:"fileGroupsCompacted,omitempty"`
+	FilesCleaned        int    `json:"filesCleaned,omitempty"`
+	InstantsArchived    int    `json:"instantsArchived,omitempty"`
 }
 
 // A StepTime is the wall time of one step, summed over the times that it ran.

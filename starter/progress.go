@@ -51,6 +51,8 @@ func (r Run) Progress(ctx context.Context) (Progress, error) {
 			p.Rows, p.Done = p.Rows+running.Rows, p.Done+running.Bytes
 		case p.Step == workflows.StepWrite && activity == step.WriteBatch:
 			p.Rows, p.Done = p.Rows+running.Rows, p.Done+running.Rows
+		case p.Step == workflows.StepCompact && activity == step.Compact:
+			p.Rows += running.Rows
 		}
 	}
 	return p, nil

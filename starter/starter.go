@@ -29,11 +29,23 @@ func Start(ctx context.Context, c client.Client, j job.Job, options client.Start
 	if err := j.Validate(); err != nil {
 		return Run{}, err
 	}
+	return start(ctx, c, workflows.Migrate, j, j, options)
+}
+
+// Maintain validates a maintenance and starts it, as [Start] does a job.
+func Maintain(ctx context.Context, c client.Client, m job.Maintenance, options client.StartWorkflowOptions) (Run, error) {
+	if err := m.Validate(); err != nil {
+		return Run{}, err
+	}
+	return start(ctx, c, workflows.Maintain, m, m.Job(), options)
+}
+
+func start(ctx context.Context, c client.Client, workflowType string, input any, j job.Job, options client.StartWorkflowOptions) (Run, error) {
 	// The SDK sends the ID in a header, which must be ASCII.
 	options.ID = cmp.Or(options.ID, fmt.Sprintf("%.200s-%s", url.PathEscape(j.Name), uuid.NewString()))
 	options.TaskQueue = cmp.Or(options.TaskQueue, j.Resources.TaskQueue, job.DefaultTaskQueue)
 	options.WorkflowExecutionErrorWhenAlreadyStarted = true
-	if _, err := c.ExecuteWorkflow(ctx, options, workflows.Migrate, j); err != nil {
+	if _, err := c.ExecuteWorkflow(ctx, options, workflowType, input); err != nil {
 		return Run{}, fmt.Errorf("start job %q: %w", j.Name, err)
 	}
 	return Attach(c, options.ID), nil
@@ -46,10 +58,10 @@ func Attach(c client.Client, workflowID string) Run { return Run{c, workflowID} 
 func (r Run) ID() string { return r.id }
 
 // Cancel asks the run to stop and clean up. [Run.Result] waits for that; it returns
-// [ErrCancelled], or the result if the run had already committed.
+// [ErrCancelled] or, if the run had already committed rows, a [Failure] that says so or the result.
 func (r Run) Cancel(ctx context.Context) error { return r.client.CancelWorkflow(ctx, r.id, "") }
 
-// ErrCancelled is the error of a run that was cancelled before it committed.
+// ErrCancelled is the error of a run that was cancelled before it committed rows.
 var ErrCancelled = errors.New("the run was cancelled, and committed nothing")
 
 // The kinds of [Failure] that the job's owner can mend.

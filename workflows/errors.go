@@ -7,10 +7,19 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/lakeferry/lakeferry/internal/failure"
+	"github.com/lakeferry/lakeferry/job"
 )
 
 func fail(kind failure.Kind, message string, details ...any) error {
 	return temporal.NewNonRetryableApplicationError(message, string(kind), nil, details...)
+}
+
+// invalid turns the error of a job's parser into the run's.
+func invalid(err error) error {
+	if problems, is := errors.AsType[job.Problems](err); is {
+		return fail(failure.InvalidJob, problems.Error(), problems[0].Field)
+	}
+	return err
 }
 
 // unwrapped strips Temporal's wrapping from the error of an activity or child, so that a run

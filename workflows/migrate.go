@@ -13,33 +13,40 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/lakeferry/lakeferry/activities/step"
-	"github.com/lakeferry/lakeferry/internal/failure"
 	"github.com/lakeferry/lakeferry/job"
 )
 
 // migrate takes the job undecoded, so that a typo fails the run with a message of our own.
 func migrate(ctx workflow.Context, text json.RawMessage) (job.Result, error) {
 	j, err := job.Parse(text) //workflowcheck:ignore
-	if problems, invalid := errors.AsType[job.Problems](err); invalid {
-		return job.Result{}, fail(failure.InvalidJob, problems.Error(), problems[0].Field)
+	if err != nil {
+		return job.Result{}, invalid(err)
 	}
+	return begin(ctx, j, nil)
+}
+
+// begin resolves a job and runs it. A job with no source runs only the services given.
+func begin(ctx workflow.Context, j job.Job, services *servicing) (job.Result, error) {
 	info := workflow.GetInfo(ctx)
 	if j.Resources.TaskQueue == "" {
 		j.Resources.TaskQueue = info.TaskQueueName
 	}
-	l := load{
-		Run:    step.Run{Job: j.WithDefaults(), ID: info.WorkflowExecution.RunID},
-		Result: job.Result{PlannedTime: plannedTime(ctx)},
+	r := run{
+		Run:      step.Run{Job: j.WithDefaults(), ID: info.WorkflowExecution.RunID},
+		Result:   job.Result{PlannedTime: plannedTime(ctx)},
+		Services: services,
 	}
-	if err := l.answerQueries(ctx); err != nil {
+	// A wrong guess cannot be taken back once a microbatch is committed.
+	r.Thorough = r.microbatched()
+	if err := r.answerQueries(ctx); err != nil {
 		return job.Result{}, err
 	}
 	var resolved step.Resolved
-	if err := l.call(ctx, StepResolve, step.Resolve, "Find the table", l.Run, &resolved); err != nil {
+	if err := r.call(ctx, StepResolve, step.Resolve, "Find the table", r.Run, &resolved); err != nil {
 		return job.Result{}, err
 	}
-	l.Run.Parallelism, l.Result.Table = max(1, resolved.Parallelism), resolved.Table
-	return awaitTable(ctx, l)
+	r.Run.Parallelism, r.Result.Table = max(1, resolved.Parallelism), resolved.Table
+	return awaitTable(ctx, r)
 }
 
 func plannedTime(ctx workflow.Context) time.Time {
@@ -50,38 +57,42 @@ func plannedTime(ctx workflow.Context) time.Time {
 	return workflow.GetInfo(ctx).WorkflowStartTime.UTC()
 }
 
-// awaitTable runs the load as a child named after the table. Temporal allows one open workflow
+// awaitTable does the run's work in a child named after the table. Temporal allows one open workflow
 // for each ID, so jobs on one table take turns. It is a workflow of its own so that a long wait
 // can continue as new without resolving the job again.
-func awaitTable(ctx workflow.Context, l load) (job.Result, error) {
-	if err := l.answerQueries(ctx); err != nil {
+func awaitTable(ctx workflow.Context, r run) (job.Result, error) {
+	if err := r.answerQueries(ctx); err != nil {
 		return job.Result{}, err
 	}
+	childType, summary := loadType, "Load "+markdownText(r.Run.Job.Name)
+	if r.maintains() {
+		childType, summary = maintainTableType, "Maintain the table"
+	}
 	childCtx := workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{
-		WorkflowID:          tableWorkflowID(l.Result.Table),
-		TaskQueue:           l.Run.Job.Resources.TaskQueue,
+		WorkflowID:          tableWorkflowID(r.Result.Table),
+		TaskQueue:           r.Run.Job.Resources.TaskQueue,
 		WorkflowTaskTimeout: workflow.GetInfo(ctx).WorkflowTaskTimeout,
-		StaticSummary:       "Load " + markdownText(l.Run.Job.Name),
+		StaticSummary:       summary,
 		// Even if this run is terminated, the child must clean up.
 		ParentClosePolicy:   enums.PARENT_CLOSE_POLICY_REQUEST_CANCEL,
 		WaitForCancellation: true,
 	})
 	for pause := time.Second; ctx.Err() == nil; pause = min(2*pause, 15*time.Second) {
-		child := workflow.ExecuteChildWorkflow(childCtx, loadType, l)
+		child := workflow.ExecuteChildWorkflow(childCtx, childType, r)
 		var started workflow.Execution
 		if child.GetChildWorkflowExecution().Get(ctx, &started) == nil {
-			l.child = started.ID
+			r.child = started.ID
 		}
 		var result job.Result
 		err := child.Get(ctx, &result)
 		if _, busy := errors.AsType[*temporal.ChildWorkflowExecutionAlreadyStartedError](err); !busy {
 			return result, unwrapped(err)
 		}
-		if err := l.pause(ctx, StepWait, "Wait for another job on the table", pause); err != nil {
+		if err := r.pause(ctx, StepWait, "Wait for another job on the table", pause); err != nil {
 			return job.Result{}, err
 		}
 		if workflow.GetInfo(ctx).GetContinueAsNewSuggested() {
-			return job.Result{}, workflow.NewContinueAsNewError(ctx, awaitTableType, l)
+			return job.Result{}, workflow.NewContinueAsNewError(ctx, awaitTableType, r)
 		}
 	}
 	return job.Result{}, ctx.Err()

@@ -13,71 +13,80 @@ import (
 // staging is how far the source has been read into the table's storage.
 type staging struct {
 	step.SplitPlan
-	// Outputs has an entry for each split that was started.
+	// Outputs has an entry for each split that was started or, with microbatches, whose turn has come.
 	Outputs         []step.Token `json:"outputs"`
 	BytesRead       int64        `json:"bytesRead"`
 	RowsRead        int64        `json:"rowsRead"`
 	RowsRejected    int64        `json:"rowsRejected"`
 	FirstDirtyRow   string       `json:"firstDirtyRow,omitempty"`
 	FirstDirtySplit int          `json:"firstDirtySplit,omitempty"`
-	DirtyRowsURL    string       `json:"dirtyRowsURL,omitempty"`
-	TableReady      bool         `json:"tableReady,omitempty"`
+	// RowsStored is how many of RowsRejected the run's file of dirty rows holds.
+	RowsStored   int64         `json:"rowsStored,omitempty"`
+	TableReady   bool          `json:"tableReady,omitempty"`
+	Microbatches microbatching `json:"microbatches,omitzero"`
 }
 
-func (l *load) planned() step.Planned { return step.Planned{Run: l.Run, Plan: l.Staging.Plan} }
+func (r *run) planned() step.Planned { return step.Planned{Run: r.Run, Plan: r.Staging.Plan} }
 
-// stage reads the whole source, and only then creates the table, so bad input changes nothing.
-func (l *load) stage(ctx workflow.Context) error {
-	if l.Staging == nil {
-		summary := "Find the columns and split the source"
-		if l.Thorough {
-			summary = "Infer the columns from every row and split the source"
-		}
-		var plan step.SplitPlan
-		if err := l.call(ctx, StepPlanSplits, step.PlanSplits, summary, step.PlanSplitsInput{Run: l.Run, Thorough: l.Thorough}, &plan); err != nil {
-			return err
-		}
-		l.Staging, l.Result.Notes = &staging{SplitPlan: plan}, plan.Notes
-	}
-	s := l.Staging
-	if s.Splits == 0 || s.TableReady {
+func (r *run) planSplits(ctx workflow.Context) error {
+	if r.Staging != nil {
 		return nil
 	}
-	if err := l.runTasks(ctx, StepRead, l.nextSplit); err != nil {
+	summary := "Find the columns and split the source"
+	if r.Thorough {
+		summary = "Infer the columns from every row and split the source"
+	}
+	var plan step.SplitPlan
+	if err := r.call(ctx, StepPlanSplits, step.PlanSplits, summary, step.PlanSplitsInput{Run: r.Run, Thorough: r.Thorough}, &plan); err != nil {
 		return err
 	}
-	if s.RowsRejected > 0 {
-		var stored step.DirtyRowsStored
-		summary := fmt.Sprintf("Store the dirty rows (%d)", s.RowsRejected)
-		if err := l.call(ctx, StepStoreDirtyRows, step.StoreDirtyRows, summary, step.Gather{Planned: l.planned(), Outputs: s.Outputs}, &stored); err != nil {
-			return err
-		}
-		s.DirtyRowsURL = stored.URL
-	}
-	var table step.TableCreated
-	if err := l.call(ctx, StepCreateTable, step.CreateTable, "Create the table if it is missing", l.planned(), &table); err != nil {
-		return err
-	}
-	l.Result.Created = l.Result.Created || table.Created
-	s.TableReady = true
+	r.Staging, r.Result.Notes, r.Result.Counts, r.Result.DirtyRows = &staging{SplitPlan: plan}, plan.Notes, job.Counts{}, ""
 	return nil
 }
 
-func (l *load) nextSplit() *task {
-	s := l.Staging
+func (r *run) readTask(index int) *task {
+	return &task{
+		activity: step.ReadSplit,
+		summary:  fmt.Sprintf("Read split %d of %d", index+1, r.Staging.Splits),
+		input:    step.Task{Planned: r.planned(), Index: index},
+	}
+}
+
+func (r *run) nextSplit() *task {
+	s := r.Staging
 	index := len(s.Outputs)
 	if index == s.Splits {
 		return nil
 	}
 	s.Outputs = append(s.Outputs, "")
 	var read step.SplitRead
-	return &task{
-		activity: step.ReadSplit,
-		summary:  fmt.Sprintf("Read split %d of %d", index+1, s.Splits),
-		input:    step.Task{Planned: l.planned(), Index: index},
-		output:   &read,
-		finish:   func() error { return s.add(index, read, l.Run.Job.Dirty) },
+	t := r.readTask(index)
+	t.output, t.finish = &read, func() error { return s.add(index, read, r.Run.Job.Dirty) }
+	return t
+}
+
+// storeDirtyRows brings the run's file of dirty rows up to date.
+func (r *run) storeDirtyRows(ctx workflow.Context) error {
+	s := r.Staging
+	if s.RowsStored == s.RowsRejected {
+		return nil
 	}
+	var stored step.DirtyRowsStored
+	summary := fmt.Sprintf("Store the dirty rows (%d)", s.RowsRejected)
+	if err := r.call(ctx, StepStoreDirtyRows, step.StoreDirtyRows, summary, step.Gather{Planned: r.planned(), Outputs: s.Outputs}, &stored); err != nil {
+		return err
+	}
+	s.RowsStored, r.Result.DirtyRows = s.RowsRejected, stored.URL
+	return nil
+}
+
+// count completes the result's counts, and fails unless they add up. state says what is in the table then.
+func (r *run) count(state string) error {
+	r.Result.RowsRead, r.Result.RowsRejected = r.Staging.RowsRead, r.Staging.RowsRejected
+	if err := r.Result.Check(); err != nil {
+		return fail(failure.Internal, state+" because of a bug in Lakeferry: "+err.Error())
+	}
+	return nil
 }
 
 func (s *staging) add(index int, read step.SplitRead, dirty job.Dirty) error {

@@ -25,9 +25,9 @@ type task struct {
 	finish func() error
 }
 
-func (l *load) start(ctx workflow.Context, t *task) workflow.Future {
+func (r *run) start(ctx workflow.Context, t *task) workflow.Future {
 	options := workflow.GetActivityOptions(ctx)
-	options.TaskQueue = l.Run.Job.Resources.TaskQueue
+	options.TaskQueue = r.Run.Job.Resources.TaskQueue
 	options.Summary = t.summary
 	options.StartToCloseTimeout = 24 * time.Hour
 	options.HeartbeatTimeout = heartbeatTimeout
@@ -37,19 +37,19 @@ func (l *load) start(ctx workflow.Context, t *task) workflow.Future {
 }
 
 // call runs a step that is a single activity.
-func (l *load) call(ctx workflow.Context, stepName, activity, summary string, input, output any) error {
+func (r *run) call(ctx workflow.Context, stepName, activity, summary string, input, output any) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	defer l.enter(ctx, stepName)()
-	return unwrapped(l.start(ctx, &task{activity: activity, summary: summary, input: input}).Get(ctx, output))
+	defer r.enter(ctx, stepName)()
+	return unwrapped(r.start(ctx, &task{activity: activity, summary: summary, input: input}).Get(ctx, output))
 }
 
 // runTasks runs the tasks of a step, as many at once as the run allows. It asks next again after
 // each task, since one may lead to more. The first failure cancels the others, and no task is
 // running when it returns.
-func (l *load) runTasks(ctx workflow.Context, stepName string, next func() *task) error {
-	defer l.enter(ctx, stepName)()
+func (r *run) runTasks(ctx workflow.Context, stepName string, next func() *task) error {
+	defer r.enter(ctx, stepName)()
 	taskCtx, cancel := workflow.WithCancel(ctx)
 	defer cancel()
 	var (
@@ -59,13 +59,13 @@ func (l *load) runTasks(ctx workflow.Context, stepName string, next func() *task
 		failed   error
 	)
 	for {
-		for taskCtx.Err() == nil && !full && running < l.Run.Parallelism {
+		for taskCtx.Err() == nil && !full && running < r.Run.Parallelism {
 			t := next()
 			if t == nil {
 				break
 			}
 			running++
-			selector.AddFuture(l.start(taskCtx, t), func(f workflow.Future) {
+			selector.AddFuture(r.start(taskCtx, t), func(f workflow.Future) {
 				running--
 				err := unwrapped(f.Get(ctx, t.output))
 				if err == nil {
@@ -92,7 +92,7 @@ func (l *load) runTasks(ctx workflow.Context, stepName string, next func() *task
 	return failed
 }
 
-func (l *load) pause(ctx workflow.Context, stepName, summary string, d time.Duration) error {
-	defer l.enter(ctx, stepName)()
+func (r *run) pause(ctx workflow.Context, stepName, summary string, d time.Duration) error {
+	defer r.enter(ctx, stepName)()
 	return workflow.NewTimerWithOptions(ctx, d, workflow.TimerOptions{Summary: summary}).Get(ctx, nil)
 }

@@ -11,10 +11,15 @@ import "go.temporal.io/sdk/workflow"
 // fault as its detail), BadInput, Conflict, StartOver, WrongGuess, Internal or empty.
 const Migrate = "lakeferry.Migrate"
 
-// Workflow types that only Migrate starts.
+// Maintain is the workflow type that compacts, cleans and archives a table. It takes a
+// job.Maintenance, and returns and fails as [Migrate] does.
+const Maintain = "lakeferry.Maintain"
+
+// Workflow types that only Migrate and Maintain start.
 const (
-	awaitTableType = "lakeferry.AwaitTable"
-	loadType       = "lakeferry.Load"
+	awaitTableType    = "lakeferry.AwaitTable"
+	loadType          = "lakeferry.Load"
+	maintainTableType = "lakeferry.MaintainTable"
 )
 
 // A Registry is a worker, a replayer or a test environment.
@@ -26,5 +31,7 @@ type Registry interface {
 func Register(r Registry) {
 	r.RegisterWorkflowWithOptions(migrate, workflow.RegisterOptions{Name: Migrate})
 	r.RegisterWorkflowWithOptions(awaitTable, workflow.RegisterOptions{Name: awaitTableType})
-	r.RegisterWorkflowWithOptions(runLoad, workflow.RegisterOptions{Name: loadType})
+	r.RegisterWorkflowWithOptions(loadTable, workflow.RegisterOptions{Name: loadType})
+	r.RegisterWorkflowWithOptions(maintain, workflow.RegisterOptions{Name: Maintain})
+	r.RegisterWorkflowWithOptions(maintainTable, workflow.RegisterOptions{Name: maintainTableType})
 }

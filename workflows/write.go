@@ -18,8 +18,7 @@ type writing struct {
 	RowsInBatches  int64    `json:"rowsInBatches"`
 	RowsOutdated   int64    `json:"rowsOutdated"`
 	RowsSuperseded int64    `json:"rowsSuperseded"`
-
-	commitTried bool
+	RowsDeleted    int64    `json:"rowsDeleted"`
 }
 
 // A match is the outcome of one MatchKeys task.
@@ -30,93 +29,132 @@ type match struct {
 	Written []step.Token `json:"written"`
 }
 
-func (l *load) write(ctx workflow.Context) error {
-	s := l.Staging
-	if l.Writing == nil {
-		var plan step.WritePlan
-		if err := l.call(ctx, StepPlanWrite, step.PlanWrite, "Plan the write", step.Gather{Planned: l.planned(), Outputs: s.Outputs}, &plan); err != nil {
+// commitOnce reads the whole source, and only then touches the table, so bad input changes nothing.
+func (r *run) commitOnce(ctx workflow.Context) error {
+	if r.Writing == nil {
+		if err := r.runTasks(ctx, StepRead, r.nextSplit); err != nil {
 			return err
 		}
-		l.Writing = &writing{WritePlan: plan}
+		if err := r.storeDirtyRows(ctx); err != nil {
+			return err
+		}
+		if err := r.planWrite(ctx); err != nil {
+			return err
+		}
 	}
-	w := l.Writing
-	if err := l.runTasks(ctx, StepWrite, l.nextWriteTask); err != nil {
+	w := r.Writing
+	if err := r.runTasks(ctx, StepWrite, r.nextWriteTask); err != nil {
 		return err
 	}
-	l.Result.DirtyRows = s.DirtyRowsURL
-	l.Result.Counts = job.Counts{
-		RowsRead:       s.RowsRead,
-		RowsWritten:    w.RowsInBatches + w.RowsOutdated,
-		RowsSuperseded: w.RowsSuperseded,
-		RowsRejected:   s.RowsRejected,
+	r.Result.Counts = job.Counts{RowsWritten: w.RowsInBatches + w.RowsOutdated, RowsDeleted: w.RowsDeleted, RowsSuperseded: w.RowsSuperseded}
+	if err := r.count("nothing was committed,"); err != nil || w.Output == "" {
+		return err
 	}
-	if err := l.Result.Check(); err != nil {
-		return fail(failure.Internal, "nothing was committed, because of a bug in Lakeferry: "+err.Error())
+	return r.commit(ctx)
+}
+
+// prepareTable takes the steps before a run's first commit, and returns the output of Clear if it ran.
+func (r *run) prepareTable(ctx workflow.Context) (step.Token, error) {
+	if !r.Staging.TableReady {
+		var table step.TableCreated
+		if err := r.call(ctx, StepCreateTable, step.CreateTable, "Create the table if it is missing", r.planned(), &table); err != nil {
+			return "", err
+		}
+		r.Result.Created, r.Staging.TableReady = r.Result.Created || table.Created, true
 	}
-	if w.Tasks == 0 {
-		return nil
+	if err := r.rollBack(ctx); err != nil || !r.Run.Job.Destination.Hudi.Clears() {
+		return "", err
 	}
-	return l.commit(ctx)
+	var cleared step.Cleared
+	if err := r.call(ctx, StepClear, step.Clear, "List the file groups to replace", r.planned(), &cleared); err != nil {
+		return "", err
+	}
+	r.Result.FileGroupsCleared = cleared.FileGroups
+	return cleared.Output, nil
+}
+
+func (r *run) planWrite(ctx workflow.Context) error {
+	cleared, err := r.prepareTable(ctx)
+	if err != nil {
+		return err
+	}
+	var plan step.WritePlan
+	input := step.Gather{Planned: r.planned(), From: cleared, Outputs: r.Staging.Outputs}
+	if err := r.call(ctx, StepPlanWrite, step.PlanWrite, "Plan the write", input, &plan); err != nil {
+		return err
+	}
+	r.Writing = &writing{WritePlan: plan}
+	return nil
 }
 
 // nextWriteTask matches keys first, which gives the other cores batches to write.
-func (l *load) nextWriteTask() *task {
-	w := l.Writing
+func (r *run) nextWriteTask() *task {
+	w := r.Writing
 	if len(w.Matches) < w.Tasks {
-		return l.nextMatch()
+		return r.nextMatch()
 	}
 	for part, m := range w.Matches {
 		if len(m.Written) < m.Batches {
-			return l.nextBatch(part, m)
+			return r.nextBatch(part, m)
 		}
 	}
 	return nil
 }
 
-func (l *load) nextMatch() *task {
-	w := l.Writing
+func (r *run) nextMatch() *task {
+	w := r.Writing
 	index, m := len(w.Matches), &match{}
 	w.Matches = append(w.Matches, m)
 	var matched step.KeysMatched
 	return &task{
 		activity: step.MatchKeys,
 		summary:  fmt.Sprintf("Match the keys of part %d of %d", index+1, w.Tasks),
-		input:    step.Task{Planned: l.planned(), From: w.Output, Index: index},
+		input:    step.Task{Planned: r.planned(), From: w.Output, Index: index},
 		output:   &matched,
 		finish: func() error {
 			m.Output, m.Batches = matched.Output, matched.Tasks
 			w.RowsSuperseded += matched.RowsSuperseded
 			w.RowsOutdated += matched.RowsOutdated
+			w.RowsDeleted += matched.RowsDeleted
 			return nil
 		},
 	}
 }
 
-func (l *load) nextBatch(part int, m *match) *task {
+func (r *run) nextBatch(part int, m *match) *task {
 	index := len(m.Written)
 	m.Written = append(m.Written, "")
 	var written step.BatchWritten
 	return &task{
 		activity: step.WriteBatch,
 		summary:  fmt.Sprintf("Write batch %d of %d of part %d", index+1, m.Batches, part+1),
-		input:    step.Task{Planned: l.planned(), From: m.Output, Index: index},
+		input:    step.Task{Planned: r.planned(), From: m.Output, Index: index},
 		output:   &written,
 		finish: func() error {
 			m.Written[index] = written.Output
-			l.Writing.RowsInBatches += written.Rows
+			r.Writing.RowsInBatches += written.Rows
 			return nil
 		},
 	}
 }
 
-func (l *load) commit(ctx workflow.Context) error {
-	input := step.Gather{Planned: l.planned(), From: l.Writing.Output}
-	for _, m := range l.Writing.Matches {
+func (r *run) commit(ctx workflow.Context) error {
+	input := step.Gather{Planned: r.planned(), From: r.Writing.Output}
+	for _, m := range r.Writing.Matches {
 		input.Outputs = append(input.Outputs, m.Written...)
 	}
-	l.Writing.commitTried = true
 	var committed step.Committed
-	err := l.call(ctx, StepCommit, step.Commit, fmt.Sprintf("Commit the rows (%d)", l.Result.RowsWritten), input, &committed)
-	l.Result.Commit = committed.Instant
+	err := r.callCommit(ctx, step.Commit, fmt.Sprintf("Commit the rows (%d)", r.Result.RowsWritten), input, &committed)
+	r.recordCommit(committed.Instant)
+	return err
+}
+
+// callCommit runs a step that publishes rows.
+func (r *run) callCommit(ctx workflow.Context, activity, summary string, input, output any) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	err := r.call(ctx, StepCommit, activity, summary, input, output)
+	r.commitTried = err != nil && kindOf(err) != failure.Conflict
 	return err
 }
