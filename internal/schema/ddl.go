@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 	"text/scanner"
+	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
 )
@@ -74,7 +75,7 @@ func TypeName(t arrow.DataType) string {
 
 // Parse reads Spark DDL. Names, which may stand in backquotes, come back clean.
 func Parse(ddl string) (Columns, error) {
-	var p ddlParser
+	p := ddlParser{ddl: ddl}
 	p.Init(strings.NewReader(ddl))
 	p.Mode = scanner.ScanIdents | scanner.ScanInts | scanner.ScanRawStrings
 	p.Error = func(_ *scanner.Scanner, message string) { p.fail("%s", message) }
@@ -92,6 +93,7 @@ func Parse(ddl string) (Columns, error) {
 // A ddlParser keeps its first error and reads only EOF after it.
 type ddlParser struct {
 	scanner.Scanner
+	ddl   string
 	token rune
 	err   error
 }
@@ -104,7 +106,7 @@ func (p *ddlParser) next() {
 
 func (p *ddlParser) fail(format string, args ...any) {
 	if p.err == nil {
-		p.err = fmt.Errorf("at character %d: %s", p.Offset+1, fmt.Sprintf(format, args...))
+		p.err = fmt.Errorf("at character %d: %s", utf8.RuneCountInString(p.ddl[:p.Offset])+1, fmt.Sprintf(format, args...))
 	}
 	p.token = scanner.EOF
 }
@@ -206,6 +208,9 @@ func (p *ddlParser) nested(kind string, depth int) arrow.DataType {
 }
 
 func (p *ddlParser) number() int32 {
+	if strings.Trim(p.TokenText(), "0123456789") != "" { // the scanner also takes 0x10 and 1_0
+		p.expected("a number")
+	}
 	n, _ := strconv.ParseInt(p.take(scanner.Int, "a number"), 10, 32) // too large saturates
 	return int32(n)
 }
