@@ -20,6 +20,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/lakeferry/lakeferry/internal/schema"
+	"github.com/lakeferry/lakeferry/internal/schema/schematest"
 )
 
 const everyType = `flag boolean, small int, big bigint, ratio float, wide double, word string, blob binary, day date,
@@ -29,62 +30,7 @@ const everyType = `flag boolean, small int, big bigint, ratio float, wide double
 func randomBatch(t testing.TB, ddl string, rows int, nullShare float64) arrow.RecordBatch {
 	fields, err := schema.Parse(ddl)
 	require.NoError(t, err)
-	random := rand.New(rand.NewPCG(1, uint64(rows)))
-	builder := array.NewRecordBuilder(memory.DefaultAllocator, arrow.NewSchema(fields, nil))
-	for range rows {
-		for _, column := range builder.Fields() {
-			appendRandom(column, random, nullShare)
-		}
-	}
-	return builder.NewRecordBatch()
-}
-
-func appendRandom(b array.Builder, random *rand.Rand, nullShare float64) {
-	if random.Float64() < nullShare {
-		b.AppendNull()
-		return
-	}
-	number := int64(random.Uint64()) >> random.IntN(64)
-	switch b := b.(type) {
-	case *array.BooleanBuilder:
-		b.Append(number < 0)
-	case *array.Int32Builder:
-		b.Append(int32(number))
-	case *array.Int64Builder:
-		b.Append(number)
-	case *array.Float32Builder:
-		b.Append(random.Float32())
-	case *array.Float64Builder:
-		b.Append(random.Float64())
-	case *array.StringBuilder:
-		b.Append(strings.Repeat("é", random.IntN(16)))
-	case *array.BinaryBuilder:
-		b.AppendString(strings.Repeat("\xff", random.IntN(70)))
-	case *array.Date32Builder:
-		b.Append(arrow.Date32(number % 50000))
-	case *array.TimestampBuilder:
-		b.Append(arrow.Timestamp(number % 1e15))
-	case *array.Decimal128Builder:
-		limit := decimal128.GetScaleMultiplier(int(b.Type().(*arrow.Decimal128Type).Precision))
-		_, value := decimal128.FromI64(number).Mul(decimal128.FromI64(random.Int64())).Div(limit)
-		b.Append(value)
-	case *array.StructBuilder:
-		b.Append(true)
-		for i := range b.NumField() {
-			appendRandom(b.FieldBuilder(i), random, nullShare)
-		}
-	case *array.MapBuilder:
-		b.Append(true)
-		for range random.IntN(3) {
-			appendRandom(b.KeyBuilder(), random, 0)
-			appendRandom(b.ItemBuilder(), random, nullShare)
-		}
-	case *array.ListBuilder:
-		b.Append(true)
-		for range random.IntN(4) {
-			appendRandom(b.ValueBuilder(), random, nullShare)
-		}
-	}
+	return schematest.RandomBatch(rand.New(rand.NewPCG(1, uint64(rows))), fields, rows, nullShare)
 }
 
 // write encodes with Arrow's own writer, which shares no code with this reader's decoders.
