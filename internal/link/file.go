@@ -34,6 +34,10 @@ func ReadFile(name string) (map[string]Link, error) {
 			field := key + ".url"
 			problems = append(problems, document.Problem{Line: lines.Of(field), Field: field, Message: err.Error()})
 		}
+		if _, err := link.TimelineZone(); err != nil {
+			field := key + ".timelineTimezone"
+			problems = append(problems, document.Problem{Line: lines.Of(field), Field: field, Message: err.Error()})
+		}
 		links[key] = link
 	}
 	if len(problems) > 0 {

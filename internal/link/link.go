@@ -2,11 +2,13 @@
 package link
 
 import (
+	"errors"
 	"maps"
 	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/lakeferry/lakeferry/internal/failure"
 	"github.com/lakeferry/lakeferry/internal/storage"
@@ -15,6 +17,21 @@ import (
 // A Link is a named connection. It lives with the worker, never in a job.
 type Link struct {
 	URL string `json:"url" yaml:"url"`
+	// Options are hoodie.* options for the tables below the link. A job's own come first.
+	Options map[string]string `json:"options,omitempty" yaml:"options,omitempty"`
+	// TimelineTimezone is the IANA zone of the writers whose tables keep their timelines in local time.
+	TimelineTimezone string `json:"timelineTimezone,omitempty" yaml:"timelineTimezone,omitempty"`
+}
+
+// TimelineZone returns the zone that TimelineTimezone names, or nil if the link states none.
+func (l Link) TimelineZone() (zone *time.Location, err error) {
+	if l.TimelineTimezone == "" {
+		return nil, nil
+	}
+	if zone, err = time.LoadLocation(l.TimelineTimezone); err != nil {
+		return nil, errors.New("the link's timelineTimezone is unknown; use an IANA name such as UTC or Asia/Shanghai")
+	}
+	return zone, nil
 }
 
 // A Set is all that a worker may reach.

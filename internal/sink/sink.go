@@ -7,6 +7,9 @@ import (
 	"github.com/lakeferry/lakeferry/internal/schema"
 )
 
+// DeleteColumn names the boolean column that marks a row as a delete.
+const DeleteColumn = "_hoodie_is_deleted"
+
 // A Target is the table that a run's rows are made for. It is stored between steps.
 type Target struct {
 	// Creates says that the table does not exist yet.

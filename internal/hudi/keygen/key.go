@@ -23,6 +23,13 @@ type Spec struct {
 	URLEncode    bool
 	// Depth, if known, is how many folders deep the table's partitions are.
 	Depth int
+	// Timed are those of Partition whose values Time formats.
+	Timed []int
+	Time  TimeFormat
+	// Buckets is 0 without a bucket index. With one, KeyNames names the columns of Key, and
+	// BucketFields those of them that are hashed, if not all.
+	Buckets                int
+	KeyNames, BucketFields []string
 }
 
 const (

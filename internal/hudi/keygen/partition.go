@@ -1,8 +1,10 @@
 package keygen
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -25,16 +27,27 @@ type Partitioner struct {
 	numbers map[string]int32
 	byPath  map[string]int32
 	values  []byte
+	clock   *clock
 }
 
 // Assign appends each row's partition number, or -1 and a fault if its values make no usable path.
 func (p *Partitioner) Assign(numbers []int32, rows arrow.RecordBatch) ([]int32, []schema.Fault) {
 	if p.numbers == nil {
 		p.numbers, p.byPath = map[string]int32{}, map[string]int32{}
+		if len(p.Spec.Timed) > 0 {
+			var err error
+			if p.clock, err = p.Spec.Time.newClock(); err != nil {
+				panic(err) // a Spec's format has passed Check
+			}
+		}
 	}
 	spellers := make([]speller, len(p.Spec.Partition))
 	for i, column := range p.Spec.Partition {
-		spellers[i] = newSpeller(rows.Column(column))
+		if slices.Contains(p.Spec.Timed, column) {
+			spellers[i] = p.clock.identify(rows.Column(column))
+		} else {
+			spellers[i] = newSpeller(rows.Column(column))
+		}
 	}
 	var faults []schema.Fault
 	for row := range int(rows.NumRows()) {
@@ -46,7 +59,7 @@ func (p *Partitioner) Assign(numbers []int32, rows arrow.RecordBatch) ([]int32, 
 		p.values = values
 		number, known := p.numbers[string(values)]
 		if !known {
-			path, fault := p.path(rows, spellers, row)
+			path, fault := p.path(rows, row)
 			if fault != nil {
 				numbers, faults = append(numbers, -1), append(faults, *fault)
 				continue
@@ -62,19 +75,15 @@ func (p *Partitioner) Assign(numbers []int32, rows arrow.RecordBatch) ([]int32, 
 	return numbers, faults
 }
 
-func (p *Partitioner) path(rows arrow.RecordBatch, spellers []speller, row int) (string, *schema.Fault) {
+func (p *Partitioner) path(rows arrow.RecordBatch, row int) (string, *schema.Fault) {
 	var path string
-	for i, spell := range spellers {
-		name, value := rows.ColumnName(p.Spec.Partition[i]), string(spell(nil, row))
-		folder := value
-		if value == "" {
-			folder = DefaultPartition
-		} else if p.Spec.URLEncode {
-			folder = escape(value)
+	for i, column := range p.Spec.Partition {
+		name, value := rows.ColumnName(column), Spell(rows.Column(column), row)
+		text, isTime := value, true
+		if slices.Contains(p.Spec.Timed, column) {
+			text, isTime = p.clock.format(rows.Column(column), row)
 		}
-		if p.Spec.HiveStyle {
-			folder = name + "=" + folder
-		}
+		folder := p.Spec.Folder(name, text)
 		if i > 0 {
 			path += "/"
 		}
@@ -84,14 +93,30 @@ func (p *Partitioner) path(rows arrow.RecordBatch, spellers []speller, row int) 
 			reason = "is Hudi's name for NULL"
 		}
 		// Readers do not look for one partition inside another.
-		if depth := strings.Count(path, "/") + 1; i == len(spellers)-1 && p.Spec.Depth > 0 && depth != p.Spec.Depth && !strings.Contains(path, DefaultPartition) {
+		if depth := strings.Count(path, "/") + 1; i == len(p.Spec.Partition)-1 && p.Spec.Depth > 0 && depth != p.Spec.Depth && !strings.Contains(path, DefaultPartition) {
 			reason = fmt.Sprintf("makes the partition %q, but the table's partitions are %d deep", path, p.Spec.Depth)
+		}
+		if !isTime {
+			reason = "is not a time of the years 1 to 9999, written as " + cmp.Or(p.Spec.Time.Input, p.Spec.Time.Type)
 		}
 		if reason != "" {
 			return "", &schema.Fault{Row: row, Column: name, Value: value, Reason: reason + "; change the value or partition by another column"}
 		}
 	}
 	return path, nil
+}
+
+// Folder returns the part of a partition's path that one column's text makes.
+func (s Spec) Folder(column, text string) string {
+	if text == "" {
+		text = DefaultPartition
+	} else if s.URLEncode {
+		text = escape(text)
+	}
+	if s.HiveStyle {
+		return column + "=" + text
+	}
+	return text
 }
 
 // unusable says what keeps text from being folders of a table, if anything does.

@@ -21,6 +21,9 @@ func CanSpell(t arrow.DataType) bool {
 	}
 }
 
+// Spell returns one value as a key or a partition spells it.
+func Spell(values arrow.Array, row int) string { return string(newSpeller(values)(nil, row)) }
+
 func newSpeller(values arrow.Array) speller {
 	spell := spellerOfValues(values)
 	if values.NullN() == 0 {

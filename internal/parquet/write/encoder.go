@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/apache/thrift/lib/go/thrift"
+	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	"github.com/xitongsys/parquet-go/parquet"
 )
@@ -26,6 +27,8 @@ type Encoder struct {
 	body       []byte // of the page being made
 	dictionary dictionary
 	zstd       *zstd.Encoder
+	gzip       *gzip.Writer
+	block      []byte // snappy's output
 	thrift     *thrift.TSerializer
 }
 
@@ -129,13 +132,14 @@ func (e *Encoder) Constant(column *Column, value string, rows int) Chunk {
 type chunkBuilder struct {
 	*Encoder
 	start    int
+	codec    Codec
 	meta     parquet.ColumnMetaData
 	encoding parquet.Encoding
 }
 
 func (e *Encoder) startChunk(l *leaf) chunkBuilder {
-	return chunkBuilder{Encoder: e, start: len(e.output), encoding: parquet.Encoding_PLAIN, meta: parquet.ColumnMetaData{
-		Type: l.physical, PathInSchema: l.path, Codec: parquet.CompressionCodec_ZSTD,
+	return chunkBuilder{Encoder: e, start: len(e.output), codec: l.codec, encoding: parquet.Encoding_PLAIN, meta: parquet.ColumnMetaData{
+		Type: l.physical, PathInSchema: l.path,
 	}}
 }
 
@@ -160,11 +164,7 @@ func (c *chunkBuilder) addData(body []byte, levels int) {
 
 func (c *chunkBuilder) addPage(body []byte, header *parquet.PageHeader) {
 	start := len(c.output)
-	if c.Hasty {
-		c.output, c.meta.Codec = append(c.output, body...), parquet.CompressionCodec_UNCOMPRESSED
-	} else {
-		c.output = c.zstd.EncodeAll(body, c.output)
-	}
+	c.meta.Codec = c.compress(c.codec, body)
 	header.UncompressedPageSize, header.CompressedPageSize = int32(len(body)), int32(len(c.output)-start)
 	encoded := serialize(c.thrift, header)
 	c.output = slices.Insert(c.output, start, encoded...)

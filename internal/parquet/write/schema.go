@@ -1,8 +1,7 @@
 // Package write makes Parquet files out of column chunks, which it encodes from Arrow arrays,
 // generates from a constant, or copies from another file byte for byte.
 //
-// It writes version 1 data pages, PLAIN or dictionary encoded, compressed with zstd: what every
-// Spark release reads.
+// It writes version 1 data pages, PLAIN or dictionary encoded, which every Spark release reads.
 package write
 
 import (
@@ -47,6 +46,7 @@ type leaf struct {
 	// width is the size of a buffered value, or 0 if each is prefixed with its length.
 	width                        int
 	maxDefinition, maxRepetition uint8
+	codec                        Codec
 }
 
 // NewColumns lays out fields, whose types are those of package schema.
