@@ -1,4 +1,4 @@
-// Package storagetest holds what every store must do, and a store that fails on demand.
+// Package storagetest holds what every store must do, and stores that make crashes easy to test.
 package storagetest
 
 import (
