@@ -1,16 +1,18 @@
 package hudi
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"hash/crc32"
 	"io/fs"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf16"
 
 	"github.com/magiconair/properties"
 
@@ -181,9 +183,18 @@ func (c Config) encode() ([]byte, error) {
 	for _, key := range slices.Sorted(maps.Keys(c)) {
 		p.MustSet(key, c[key])
 	}
-	var content bytes.Buffer
-	_, err := p.Write(&content, properties.ISO_8859_1)
-	return content.Bytes(), err
+	// Asked for ISO-8859-1, the library still writes a letter such as é in UTF-8, so the escaping is ours.
+	var text strings.Builder
+	_, err := p.Write(&text, properties.UTF8)
+	var content []byte
+	for _, unit := range utf16.Encode([]rune(text.String())) {
+		if unit <= unicode.MaxASCII {
+			content = append(content, byte(unit))
+		} else {
+			content = fmt.Appendf(content, `\u%04X`, unit)
+		}
+	}
+	return content, err
 }
 
 // readConfig fails with fs.ErrNotExist if there is no table.
