@@ -107,6 +107,8 @@ func (b columnBuilder) add(name string, t arrow.DataType, repetition parquet.Fie
 		element.NumChildren = new(int32(1))
 		annotate(element, parquet.ConvertedType_MAP, parquet.LogicalType{MAP: &parquet.MapType{}})
 		entries, place := b.enter("key_value", parquet.FieldRepetitionType_REPEATED, place)
+		// Hudi 0.15 cannot rewrite a file whose entries lack this older annotation.
+		entries.ConvertedType = new(parquet.ConvertedType_MAP_KEY_VALUE)
 		addFields(entries, place,
 			arrow.Field{Name: "key", Type: t.KeyType()},
 			arrow.Field{Name: "value", Type: t.ItemType(), Nullable: t.ItemField().Nullable})
