@@ -21,13 +21,13 @@ func TestStepsRunInOrderAndRowsAddUp(t *testing.T) {
 	result, err := f.migrate(testJob(3))
 	require.NoError(t, err)
 
-	assert.Equal(t, "Resolve PlanSplits ReadSplit StoreDirtyRows CreateTable PlanWrite Write Commit CleanUp", f.order())
+	assert.Equal(t, "Resolve PlanSplits ReadSplit StoreDirtyRows CreateTable Rollback PlanWrite Write Commit Clean Archive CleanUp", f.order())
 	assert.Equal(t, job.Counts{RowsRead: 300, RowsWritten: 295, RowsSuperseded: 2, RowsRejected: 3}, result.Counts)
 	assert.Equal(t, []step.Token{"split0", "split1", "split2"}, f.gathered[step.PlanWrite])
 	assert.Equal(t, []step.Token{"part0/0", "part0/1", "part1/0", "part1/1"}, f.gathered[step.Commit])
 	assert.Equal(t, []any{f.table, "20260302", "file:///rejects", true, []string{"a note"}},
 		[]any{result.Table, result.Commit, result.DirtyRows, result.Created, result.Notes})
-	assert.Len(t, result.Steps, 9)
+	assert.Len(t, result.Steps, 12)
 }
 
 func TestPlannedTime(t *testing.T) {
@@ -76,7 +76,7 @@ func TestLostRowsAreNeverCommitted(t *testing.T) {
 	f.lost = 1
 	_, err := f.migrate(testJob(0))
 	assertFailure(t, err, "Internal", "300 rows were read, but 297 written")
-	assert.Equal(t, "Resolve PlanSplits ReadSplit CreateTable PlanWrite Write CleanUp", f.order())
+	assert.Equal(t, "Resolve PlanSplits ReadSplit CreateTable Rollback PlanWrite Write CleanUp", f.order())
 }
 
 func TestFailures(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/uuid"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/api/enums/v1"
@@ -35,25 +36,33 @@ func startServer(t *testing.T) client.Client {
 func TestOnRealServer(t *testing.T) {
 	c := startServer(t)
 	for name, test := range map[string]func(*testing.T, client.Client){
-		"cancel waits for tasks, then cleans up":  testCancel,
-		"a failed task cancels the others":        testFailureCancelsOthers,
-		"batches do not wait for every match":     testNoBarrier,
-		"jobs on one table take turns":            testTakingTurns,
-		"a long history continues as new":         testContinueAsNew,
-		"progress counts tasks that are not done": testProgress,
+		"cancel waits for tasks, then cleans up":   testCancel,
+		"a failed task cancels the others":         testFailureCancelsOthers,
+		"batches do not wait for every match":      testNoBarrier,
+		"jobs on one table take turns":             testTakingTurns,
+		"a long history continues as new":          testContinueAsNew,
+		"many microbatches continue as new":        testMicrobatchesContinueAsNew,
+		"reads run a bounded way ahead of commits": testReadAhead,
+		"a cancel says what is committed":          testCancelAfterCommits,
+		"maintenance waits for a load":             testMaintenanceTakesItsTurn,
+		"progress counts tasks that are not done":  testProgress,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, c) })
 	}
 }
 
-// start runs a job on a task queue that only f serves.
-func (f *fake) start(t *testing.T, c client.Client, j job.Job) starter.Run {
-	queue := t.TempDir()
+// startWorker returns the options that lead to a task queue that only f serves.
+func (f *fake) startWorker(t *testing.T, c client.Client) client.StartWorkflowOptions {
+	queue := uuid.NewString()
 	w := worker.New(c, queue, worker.Options{MaxHeartbeatThrottleInterval: 20 * time.Millisecond, DeadlockDetectionTimeout: time.Minute})
 	f.register(w)
 	require.NoError(t, w.Start())
 	t.Cleanup(w.Stop)
-	run, err := starter.Start(t.Context(), c, j, client.StartWorkflowOptions{TaskQueue: queue})
+	return client.StartWorkflowOptions{TaskQueue: queue}
+}
+
+func (f *fake) start(t *testing.T, c client.Client, j job.Job) starter.Run {
+	run, err := starter.Start(t.Context(), c, j, f.startWorker(t, c))
 	require.NoError(t, err)
 	return run
 }
@@ -172,11 +181,15 @@ func testContinueAsNew(t *testing.T, c client.Client) {
 	result, err := f.start(t, c, large).Result(t.Context())
 	require.NoError(t, err)
 	assert.Equal(t, job.Counts{RowsRead: 2400, RowsWritten: 2398, RowsSuperseded: 2}, result.Counts)
-	assert.Equal(t, "Resolve PlanSplits ReadSplit CreateTable PlanWrite Write Commit CleanUp", f.order())
+	assert.Equal(t, "Resolve PlanSplits ReadSplit CreateTable Rollback PlanWrite Write Commit Clean Archive CleanUp", f.order())
 	assert.Equal(t, 24, f.count(step.ReadSplit))
 	assert.NotContains(t, f.gathered[step.PlanWrite], step.Token(""))
 
-	first, err := c.GetWorkflowHistory(t.Context(), f.table, "", false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT).Next()
+	assertContinuedAsNew(t, c, f.table)
+}
+
+func assertContinuedAsNew(t *testing.T, c client.Client, workflowID string) {
+	first, err := c.GetWorkflowHistory(t.Context(), workflowID, "", false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT).Next()
 	require.NoError(t, err)
 	assert.NotEmpty(t, first.GetWorkflowExecutionStartedEventAttributes().GetContinuedExecutionRunId())
 }
@@ -193,4 +206,71 @@ func testProgress(t *testing.T, c client.Client) {
 		}
 	})
 	require.NoError(t, err)
+}
+
+func testMicrobatchesContinueAsNew(t *testing.T, c client.Client) {
+	f := newFake()
+	f.table, f.splits, f.microbatches, f.dueEvery = "file:///many", 5, 6, 7
+	large := microbatchJob(0)
+	large.Destination.Hudi.Clear, large.Source.File.Schema = true, strings.Repeat("x", 200<<10)
+	result, err := f.start(t, c, large).Result(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, job.Counts{RowsRead: 500, RowsWritten: 500}, result.Counts)
+	assert.Equal(t, []int{30, 30, 5, 1, 5},
+		[]int{result.Commits, f.count(step.CommitMicrobatch), f.count(step.ReadSplit), f.count(step.Clear), f.count(step.Clean)})
+	assertContinuedAsNew(t, c, f.table)
+}
+
+func testReadAhead(t *testing.T, c client.Client) {
+	f := newFake()
+	f.splits = 10
+	release := f.holdAt(step.CommitMicrobatch, 1)
+	run := f.start(t, c, microbatchJob(0))
+	awaitProgress(t, run, starter.Progress{Step: workflows.StepMicrobatches, Rows: 50, Done: 500, Total: 10000})
+	require.Eventually(t, func() bool { return f.count(step.ReadSplit) >= 3 }, time.Minute, time.Millisecond)
+	assert.Equal(t, 3, f.count(step.ReadSplit))
+	release()
+	_, err := run.Result(t.Context())
+	require.NoError(t, err)
+}
+
+func testCancelAfterCommits(t *testing.T, c client.Client) {
+	for _, test := range []struct {
+		job      job.Job
+		activity string
+		at       starter.Progress
+		want     string
+	}{
+		{
+			testJob(0), step.Compact, starter.Progress{Step: workflows.StepCompact, Rows: 57, Done: 1, Total: 2},
+			"the rows are committed as 20260302, but the step \"compact\" did not finish: the run was cancelled",
+		},
+		{
+			microbatchJob(0), step.CommitMicrobatch, starter.Progress{Step: workflows.StepMicrobatches, Rows: 50, Done: 500, Total: 3000},
+			"the run was cancelled; the table keeps 50 rows from 1 commit",
+		},
+	} {
+		f := newFake()
+		f.compaction = job.CompactionSync
+		f.holdAt(test.activity, 1)
+		run := f.start(t, c, test.job)
+		awaitProgress(t, run, test.at)
+		require.NoError(t, run.Cancel(t.Context()))
+		_, err := run.Result(t.Context())
+		require.ErrorContains(t, err, test.want)
+		assert.Equal(t, 1, f.count(step.CleanUp))
+	}
+}
+
+func testMaintenanceTakesItsTurn(t *testing.T, c client.Client) {
+	loader, keeper := newFake(), newFake()
+	release := loader.holdAt(step.Commit, 0)
+	awaitProgress(t, loader.start(t, c, testJob(0)), starter.Progress{Step: workflows.StepCommit})
+	run, err := starter.Maintain(t.Context(), c, job.Maintenance{Location: "lake"}, keeper.startWorker(t, c))
+	require.NoError(t, err)
+	awaitProgress(t, run, starter.Progress{Step: workflows.StepWait})
+	release()
+	result, err := run.Result(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, 7, result.FilesCleaned)
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -13,6 +14,8 @@ import (
 
 	"github.com/lakeferry/lakeferry/internal/pipeline"
 	"github.com/lakeferry/lakeferry/internal/schema/render"
+	"github.com/lakeferry/lakeferry/internal/sink"
+	"github.com/lakeferry/lakeferry/job"
 )
 
 func newCheckCommand() *cobra.Command {
@@ -32,7 +35,7 @@ the first dirty rows. Exits with 1 if the data would fail a run, and 2 if the jo
 			return err
 		}
 		fails := report.DirtyRows > j.Dirty.Max
-		if err := printReport(command.OutOrStdout(), report, fails); err != nil || !fails {
+		if err := printReport(command.OutOrStdout(), report, stepsOf(j, report, fails)); err != nil || !fails {
 			return err
 		}
 		return fmt.Errorf("a run would fail on %s, since dirty.max is %d; mend the data or raise dirty.max",
@@ -40,7 +43,7 @@ the first dirty rows. Exits with 1 if the data would fail a run, and 2 if the jo
 	})
 }
 
-func printReport(out io.Writer, report pipeline.Report, fails bool) error {
+func printReport(out io.Writer, report pipeline.Report, steps []string) error {
 	aligned := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(aligned, "Table", displayURL(report.Table))
 	for _, setting := range report.Settings {
@@ -74,7 +77,7 @@ func printReport(out io.Writer, report pipeline.Report, fails bool) error {
 	if more := report.DirtyRows - int64(len(report.FirstDirtyRows)); more > 0 {
 		fmt.Fprintf(out, "  and %s more\n", humanize.Comma(more))
 	}
-	fmt.Fprintf(out, "\nA run would\n  %s\n", strings.Join(stepsOf(report, fails), "\n  "))
+	fmt.Fprintf(out, "\nA run would\n  %s\n", strings.Join(steps, "\n  "))
 	printNotes(out, report.Notes)
 	return nil
 }
@@ -91,13 +94,16 @@ func printSample(out io.Writer, rows arrow.RecordBatch) error {
 	return errors.Join(table.Write(rows), table.Close())
 }
 
-func stepsOf(report pipeline.Report, fails bool) []string {
-	if report.Splits == 0 {
+func stepsOf(j job.Job, report pipeline.Report, fails bool) []string {
+	table := j.Destination.Hudi
+	if report.Splits == 0 && !(table.Clears() && table.AllowEmpty) {
 		return []string{"find nothing to load"}
 	}
 	steps := []string{fmt.Sprintf("read %s (%s) in %s",
 		counted(report.Rows, "row"), humanize.IBytes(uint64(report.Bytes)), counted(int64(report.Splits), "split"))}
-	if fails {
+	if fails && table.CommitMode == job.CommitMicrobatch {
+		return append(steps, "commit the microbatches before the split that has too many dirty rows, and fail")
+	} else if fails {
 		return append(steps, "fail, and leave the table as it is")
 	}
 	if report.DirtyRows > 0 {
@@ -106,8 +112,29 @@ func stepsOf(report pipeline.Report, fails bool) []string {
 	if report.Creates {
 		steps = append(steps, "create the table")
 	}
-	if clean := report.Rows - report.DirtyRows; clean > 0 {
-		steps = append(steps, "upsert "+counted(clean, "row")+" by key, in one commit")
+	clean := report.Rows - report.DirtyRows
+	if clean == 0 && !table.Clears() {
+		return steps
 	}
-	return steps
+	if !report.Creates {
+		steps = append(steps, "roll back dead writes, if there are any")
+	}
+	if table.Clear {
+		steps = append(steps, "clear the table, in the same commit as the first rows")
+	} else if table.Clears() {
+		steps = append(steps, "clear "+printable(strings.Join(table.ClearPartitions, ", "))+", in the same commit as the first rows")
+	}
+	commits := "one commit"
+	if table.CommitMode == job.CommitMicrobatch {
+		commits = "commits of at most " + counted(table.BatchSize, "row")
+	}
+	steps = append(steps, "upsert "+counted(clean, "row")+" by key, in "+commits)
+	hasLogs := slices.Contains(report.Settings, sink.Setting{Name: "type", Value: job.MergeOnRead})
+	switch {
+	case hasLogs && table.Compaction == job.CompactionAsync:
+		return append(steps, "plan a compaction, for `lakeferry table compact` to execute")
+	case hasLogs && table.Compaction == job.CompactionSync:
+		steps = append(steps, "compact the logs")
+	}
+	return append(steps, "clean and archive, as far as the table's retention allows")
 }

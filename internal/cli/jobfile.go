@@ -71,14 +71,21 @@ func readJobFile(name, linksFile string) (jobFile, error) {
 
 // locate adds the job's file and line to an error that blames the job.
 func (f jobFile) locate(err error) error {
-	var field string
-	if local, is := errors.AsType[*failure.Error](err); is && local.Kind == failure.InvalidJob {
-		field = local.Field
-	} else if remote, is := errors.AsType[*starter.Failure](err); is && remote.Kind == starter.InvalidJob {
-		field = remote.Field
-	} else {
+	field, invalid := faultyField(err)
+	if !invalid {
 		return err
 	}
 	problem := job.Problem{Line: job.LineOf(f.text, field), Message: err.Error()}
 	return usageError{errors.New(job.Problems{problem}.In(f.name))}
+}
+
+// faultyField reports whether an error blames the job, and which field if it names one.
+func faultyField(err error) (field string, invalid bool) {
+	if local, is := errors.AsType[*failure.Error](err); is {
+		return local.Field, local.Kind == failure.InvalidJob
+	}
+	if remote, is := errors.AsType[*starter.Failure](err); is {
+		return remote.Field, remote.Kind == starter.InvalidJob
+	}
+	return "", false
 }

@@ -26,7 +26,7 @@ func newRunCommand() *cobra.Command {
 		Short: "Run a job to its end",
 		Long: `Run a job to its end, on a Temporal server inside this process.
 
-Progress goes to stderr and the result to stdout. Ctrl-C cancels the run and undoes it.
+Progress goes to stderr and the result to stdout. Ctrl-C cancels the run and undoes what it has not committed.
 After a kill, the same command resumes the run if the job and its files are unchanged.`,
 		Example: `  lakeferry run examples/orders/job.yaml
   lakeferry run examples/orders/upsert.yaml --json | jq .rowsWritten`,
@@ -34,25 +34,31 @@ After a kill, the same command resumes the run if the job and its files are unch
 	asJSON := command.Flags().Bool("json", false, "print only the result on stdout, as JSON")
 	return takeJob(command, func(command *cobra.Command, file jobFile) error {
 		began := time.Now()
-		result, err := runEmbedded(file, newDisplay(os.Stderr))
+		result, err := runEmbedded(newDisplay(os.Stderr), func(interrupted context.Context, say func(string)) (*embedded.Run, error) {
+			return embedded.StartJob(interrupted, file.job, file.links, say)
+		})
 		if err != nil {
 			return err
 		}
 		if *asJSON {
-			encoder := json.NewEncoder(command.OutOrStdout())
-			encoder.SetIndent("", "  ")
-			encoder.SetEscapeHTML(false)
-			return encoder.Encode(result)
+			return printJSON(command.OutOrStdout(), result)
 		}
 		printResult(command.OutOrStdout(), result, time.Since(began))
 		return nil
 	})
 }
 
-func runEmbedded(file jobFile, screen *display) (job.Result, error) {
+func printJSON(out io.Writer, result job.Result) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(result)
+}
+
+func runEmbedded(screen *display, start func(interrupted context.Context, say func(string)) (*embedded.Run, error)) (job.Result, error) {
 	defer screen.clear()
 	interrupted := onInterrupt(screen)
-	run, err := embedded.StartJob(interrupted, file.job, file.links, screen.say)
+	run, err := start(interrupted, screen.say)
 	if errors.Is(err, context.Canceled) {
 		return job.Result{}, starter.ErrCancelled
 	} else if err != nil {
@@ -88,14 +94,17 @@ func onInterrupt(screen *display) context.Context {
 }
 
 func printResult(out io.Writer, result job.Result, took time.Duration) {
-	table := displayURL(result.Table)
+	table, commits := displayURL(result.Table), "commit "+result.Commit
+	if result.Commits > 1 {
+		commits = counted(int64(result.Commits), "commit") + ", the last " + result.Commit
+	}
 	switch {
 	case result.Commit == "":
 		fmt.Fprintf(out, "Nothing to commit to %s (%.1fs)\n", table, took.Seconds())
 	case result.Created:
-		fmt.Fprintf(out, "Created %s with commit %s (%.1fs)\n", table, result.Commit, took.Seconds())
+		fmt.Fprintf(out, "Created %s with %s (%.1fs)\n", table, commits, took.Seconds())
 	default:
-		fmt.Fprintf(out, "Updated %s with commit %s (%.1fs)\n", table, result.Commit, took.Seconds())
+		fmt.Fprintf(out, "Updated %s with %s (%.1fs)\n", table, commits, took.Seconds())
 	}
 	fates := []string{humanize.Comma(result.RowsWritten) + " written"}
 	for _, fate := range []struct {
@@ -110,6 +119,13 @@ func printResult(out io.Writer, result job.Result, took time.Duration) {
 		}
 	}
 	fmt.Fprintf(out, "%s read: %s\n", counted(result.RowsRead, "row"), strings.Join(fates, ", "))
+	done := upkeepOf(result.Upkeep)
+	if result.FileGroupsCleared > 0 && result.Commit != "" {
+		done = append([]string{"cleared " + counted(int64(result.FileGroupsCleared), "file group")}, done...)
+	}
+	if len(done) > 0 {
+		fmt.Fprintln(out, "Also", strings.Join(done, ", "))
+	}
 	if result.DirtyRows != "" {
 		fmt.Fprintln(out, "Dirty rows:", displayURL(result.DirtyRows))
 	}

@@ -16,10 +16,11 @@ import (
 func newTableCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "table",
-		Short:   "Inspect a Hudi table",
+		Short:   "Inspect or maintain a Hudi table",
 		Example: "  lakeferry table info examples/orders/lake/orders",
 	}
-	command.AddCommand(newTableInfoCommand(), newTableTimelineCommand(), newTableCatCommand())
+	command.AddCommand(newTableInfoCommand(), newTableTimelineCommand(), newTableCatCommand(),
+		newTableCompactCommand(), newTableCleanCommand(), newTableArchiveCommand())
 	return command
 }
 

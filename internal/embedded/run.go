@@ -20,8 +20,10 @@ import (
 const (
 	// Each job has a server to itself, so one ID and one task queue serve all.
 	workflowID = "job"
-	// A workflow task that was running at a kill holds up the resumed run for this long.
-	workflowTaskTimeout = 3 * time.Second
+	// A workflow task that was running at a kill holds up the resumed run for this long, and one
+	// that was queued for the dead worker for stickyTimeout.
+	workflowTaskTimeout = 2 * time.Second
+	stickyTimeout       = time.Second
 )
 
 // A Run is a job that is running on a server and worker of its own.
@@ -38,8 +40,43 @@ type Run struct {
 func StartJob(interrupted context.Context, j job.Job, links link.Set, say func(string)) (*Run, error) {
 	ctx := context.WithoutCancel(interrupted)
 	j.Resources.TaskQueue = ""
-	p := pipeline.Pipeline{Links: links}
-	resolved, err := p.Resolve(ctx, step.Run{Job: j.WithDefaults(), ID: workflowID})
+	return start(interrupted, work{
+		job: j,
+		fingerprint: func() string {
+			// A source that cannot be listed has no fingerprint, and the run itself will say why.
+			fingerprint, _ := pipeline.Pipeline{Links: links}.Fingerprint(ctx, j.WithDefaults())
+			return fingerprint
+		},
+		begin: func(c client.Client, options client.StartWorkflowOptions) (starter.Run, error) {
+			return starter.Start(ctx, c, j, options)
+		},
+	}, links, say)
+}
+
+// StartMaintenance is like [StartJob], except that it never resumes: the table itself records
+// what is left to do, and may have changed since the kill.
+func StartMaintenance(interrupted context.Context, m job.Maintenance, links link.Set, say func(string)) (*Run, error) {
+	m.Resources.TaskQueue = ""
+	return start(interrupted, work{
+		job:         m.Job(),
+		fingerprint: func() string { return "" },
+		begin: func(c client.Client, options client.StartWorkflowOptions) (starter.Run, error) {
+			return starter.Maintain(context.WithoutCancel(interrupted), c, m, options)
+		},
+	}, links, say)
+}
+
+// work is a job or a maintenance.
+type work struct {
+	job job.Job
+	// fingerprint is equal for work that may resume, and empty for work that may not.
+	fingerprint func() string
+	begin       func(client.Client, client.StartWorkflowOptions) (starter.Run, error)
+}
+
+func start(interrupted context.Context, w work, links link.Set, say func(string)) (*Run, error) {
+	ctx, j := context.WithoutCancel(interrupted), w.job
+	resolved, err := pipeline.Pipeline{Links: links}.Resolve(ctx, step.Run{Job: j.WithDefaults(), ID: workflowID})
 	if err != nil {
 		return nil, err
 	}
@@ -48,8 +85,7 @@ func StartJob(interrupted context.Context, j job.Job, links link.Set, say func(s
 	if err != nil {
 		return nil, stateError(err)
 	}
-	// A source that cannot be listed has no fingerprint, and the run itself will say why.
-	fingerprint, _ := p.Fingerprint(ctx, j.WithDefaults())
+	fingerprint := w.fingerprint()
 	kept, err := locked.prepare(say)
 	if err != nil {
 		return nil, stateError(err)
@@ -81,7 +117,7 @@ func StartJob(interrupted context.Context, j job.Job, links link.Set, say func(s
 	if interrupted.Err() != nil {
 		return nil, errors.Join(interrupted.Err(), run.Forget())
 	}
-	_, err = starter.Start(ctx, server.Client, j, client.StartWorkflowOptions{
+	_, err = w.begin(server.Client, client.StartWorkflowOptions{
 		ID:                  workflowID,
 		Memo:                map[string]any{fingerprintMemo: fingerprint},
 		WorkflowTaskTimeout: workflowTaskTimeout,
@@ -101,6 +137,7 @@ func startWorker(c client.Client, links link.Set) error {
 		Plugins: []sdkworker.Plugin{worker.NewPlugin(worker.Options{Links: links.Named, LocalFolder: links.LocalFolder})},
 		// Heartbeats carry progress out and a cancel in.
 		MaxHeartbeatThrottleInterval: 500 * time.Millisecond,
+		StickyScheduleToStartTimeout: stickyTimeout,
 		// Nobody will deploy a fix while the user waits, as when another version left the run.
 		WorkflowPanicPolicy: sdkworker.FailWorkflow,
 		// Busy cores or a suspended process are no deadlock.
