@@ -28,6 +28,10 @@ type benchCase struct {
 	tableType   string
 	// stored is loaded first, untimed. It and input are files that bench_inputs.py writes.
 	stored, input string
+	// compacts has the input written untimed too, and times the compaction of its logs.
+	compacts bool
+	// batchSize commits the input in microbatches, which only Lakeferry does.
+	batchSize int64
 	// inferred leaves the schema to Lakeferry, and cold includes Spark's start.
 	inferred, cold bool
 	// goal is how many times faster than Spark Lakeferry aims to be.
@@ -40,15 +44,22 @@ var allCases = []benchCase{
 	{name: "small", title: "Small job, both cold", tableType: job.MergeOnRead, input: "small.csv", cold: true, goal: 8},
 	{name: "csv", title: "Load CSV", tableType: job.MergeOnRead, input: "lineitem.csv", goal: 5},
 	{name: "inferred", title: "Load CSV, schema inferred", tableType: job.MergeOnRead, input: "lineitem.csv", inferred: true},
+	{name: "microbatch", title: "Load CSV in microbatches", tableType: job.MergeOnRead, input: "lineitem.csv", batchSize: 100_000},
 	{name: "parquet", title: "Load Parquet", tableType: job.MergeOnRead, input: "lineitem.parquet", goal: 4},
 	{name: "cow", title: "Upsert COW", tableType: job.CopyOnWrite, stored: "lineitem.csv", input: "upsert.csv", goal: 5},
 	{name: "mor", title: "Upsert MOR", tableType: job.MergeOnRead, stored: "lineitem.csv", input: "upsert.csv", goal: 5},
+	{name: "compact", title: "Compact", tableType: job.MergeOnRead, stored: "lineitem.csv", input: "upsert.csv", compacts: true, goal: 5},
+	ageCase,
 }
 
-// The goals that hold for every case.
+// ageCase has a table and a method of its own; see measureAges.
+var ageCase = benchCase{name: "commits"}
+
 const (
-	memoryGoal = 1 << 30
-	sizeGoal   = 1.1 // times Spark's table
+	memoryGoal     = 1 << 30
+	sizeGoal       = 1.1 // times Spark's table
+	microbatchGoal = 1.5 // times the single commit
+	ageGoal        = 2   // times the young table's commit
 )
 
 // installInputs returns the folder of the input files.

@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/lakeferry/lakeferry/internal/testbed"
 )
 
 func main() {
@@ -53,20 +55,41 @@ func run() error {
 	}
 	defer func() { _ = os.RemoveAll(work) }()
 
-	b := bench{scale: *scale, runs: *runs, cases: cases, inputs: inputs, work: work}
-	all := results{}
+	b := bench{scale: *scale, runs: *runs, inputs: inputs, work: work}
+	if b.binary, err = testbed.BuildLakeferry(work); err != nil {
+		return err
+	}
+	b.cases = slices.DeleteFunc(slices.Clone(cases), func(c benchCase) bool { return c == ageCase })
+	if len(b.cases) > 0 {
+		if err := compare(b, peers, *verified); err != nil {
+			return err
+		}
+	}
+	if slices.Contains(cases, ageCase) {
+		young, old, err := measureAges(b)
+		if err != nil {
+			return fmt.Errorf("%s: %w", ageCase, err)
+		}
+		reportAges(os.Stdout, young, old)
+	}
+	return nil
+}
+
+// compare times Lakeferry and its peers, and prints the results.
+func compare(b bench, peers []contender, verified bool) (err error) {
+	all, work := results{}, b.work
 	for _, c := range slices.Concat([]contender{lakeferry}, peers) {
 		b.work = filepath.Join(work, c.name)
 		if all[c.name], err = c.measure(b); err != nil {
 			return fmt.Errorf("%s: %w", c.name, err)
 		}
 	}
-	if *verified {
+	if verified {
 		if err := verify(b, all); err != nil {
 			return err
 		}
 	}
-	report(os.Stdout, b, peers, all, *verified)
+	report(os.Stdout, b, peers, all, verified)
 	return nil
 }
 

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/lakeferry/lakeferry/internal/testbed"
 )
 
 // A bench is what one contender is asked to do.
@@ -21,6 +23,7 @@ type bench struct {
 	runs         int
 	cases        []benchCase
 	inputs, work string // folders
+	binary       testbed.Lakeferry
 }
 
 // A contender is Lakeferry or a peer.
@@ -50,6 +53,7 @@ type measurement struct {
 	cpuSeconds       float64
 	peakBytes        int64 // resident
 	tableBytes       int64
+	tableFiles       int
 	// The result is either a Hudi table for Spark to check, or the peer's own count of its rows.
 	hudiTable string
 	rows      int64
@@ -58,14 +62,17 @@ type measurement struct {
 // A write loads an input into a table, or upserts it if the table exists.
 type write func(c benchCase, input, table string) (measurement, error)
 
+// A compact merges all of a table's logs into new base files.
+type compact func(table string) (measurement, error)
+
 // measure times the cases that a contender takes part in.
-func (b bench) measure(w write, takesPart func(benchCase) bool) (map[string]measurement, error) {
+func (b bench) measure(w write, compact compact, takesPart func(benchCase) bool) (map[string]measurement, error) {
 	measured := map[string]measurement{}
 	for _, c := range b.cases {
 		if !takesPart(c) {
 			continue
 		}
-		m, err := b.measureCase(w, c)
+		m, err := b.measureCase(w, compact, c)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", c.title, err)
 		}
@@ -76,7 +83,7 @@ func (b bench) measure(w write, takesPart func(benchCase) bool) (map[string]meas
 }
 
 // measureCase returns the median run, with the highest peak of any.
-func (b bench) measureCase(w write, c benchCase) (measurement, error) {
+func (b bench) measureCase(w write, compact compact, c benchCase) (measurement, error) {
 	stored, table := filepath.Join(b.work, c.name, "stored"), filepath.Join(b.work, c.name, tableName)
 	if err := os.MkdirAll(filepath.Dir(table), 0o755); err != nil {
 		return measurement{}, err
@@ -86,18 +93,31 @@ func (b bench) measureCase(w write, c benchCase) (measurement, error) {
 			return measurement{}, err
 		}
 	}
+	input := filepath.Join(b.inputs, c.input)
+	timed := func() (measurement, error) { return w(c, input, table) }
+	if c.compacts {
+		if _, err := w(c, input, stored); err != nil {
+			return measurement{}, err
+		}
+		timed = func() (measurement, error) { return compact(table) }
+	}
+	m, err := b.repeat(stored, table, timed)
+	return m, errors.Join(err, os.RemoveAll(stored))
+}
 
+// repeat starts each run with table as a copy of stored, if that exists.
+func (b bench) repeat(stored, table string, timed func() (measurement, error)) (measurement, error) {
 	var runs []measurement
 	for range b.runs {
 		err := os.RemoveAll(table)
-		if err == nil && c.stored != "" {
+		if _, missing := os.Stat(stored); err == nil && missing == nil {
 			err = os.CopyFS(table, os.DirFS(stored))
 		}
 		if err != nil {
 			return measurement{}, err
 		}
 		syscall.Sync() // or this run would wait for what earlier ones left unwritten
-		m, err := w(c, filepath.Join(b.inputs, c.input), table)
+		m, err := timed()
 		if err != nil {
 			return measurement{}, err
 		}
@@ -105,8 +125,8 @@ func (b bench) measureCase(w write, c benchCase) (measurement, error) {
 	}
 	m := median(runs)
 	var err error
-	m.tableBytes, err = folderSize(table)
-	return m, errors.Join(err, os.RemoveAll(stored))
+	m.tableFiles, m.tableBytes, err = folderSize(table)
+	return m, err
 }
 
 // median takes the slower of two middle runs.
@@ -121,18 +141,18 @@ func median(runs []measurement) measurement {
 }
 
 // folderSize leaves out the checksum files that Hadoop adds on local disks only.
-func folderSize(dir string) (size int64, err error) {
+func folderSize(dir string) (files int, size int64, err error) {
 	err = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() || strings.HasSuffix(path, ".crc") {
 			return err
 		}
 		info, err := entry.Info()
 		if err == nil {
-			size += info.Size()
+			files, size = files+1, size+info.Size()
 		}
 		return err
 	})
-	return size, err
+	return files, size, err
 }
 
 // measureProcess runs a program to its end, and returns its standard output too.

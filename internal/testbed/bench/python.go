@@ -27,6 +27,6 @@ func pythonPeer(name string, cases ...string) contender {
 			err = json.Unmarshal(output, &own)
 			m.seconds, m.rows = own.Seconds, own.Rows
 			return m, err
-		}, func(c benchCase) bool { return slices.Contains(cases, c.name) })
+		}, nil, func(c benchCase) bool { return slices.Contains(cases, c.name) })
 	}}
 }

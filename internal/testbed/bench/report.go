@@ -41,13 +41,33 @@ func report(w io.Writer, b bench, peers []contender, all results, verified bool)
 		if spark, ok := all[sparkPeer.name][c.name]; ok {
 			faster, larger := spark.seconds/ours.seconds, float64(ours.tableBytes)/float64(spark.tableBytes)
 			speed = fmt.Sprintf("%.1f×", faster) + against(c.goal, "×", faster >= c.goal)
-			size = fmt.Sprintf("%.2f×", larger) + against(sizeGoal, "×", larger <= sizeGoal)
+			size = atMost(larger, sizeGoal)
 		}
 		times = append(times, append(seconds, speed))
 		space = append(space, append(peaks, fmt.Sprintf("%.1f", float64(ours.tableBytes)/1e6), size))
 	}
 	printTable(w, times)
 	printTable(w, space)
+
+	single, batched := all[lakeferry.name]["csv"].seconds, all[lakeferry.name]["microbatch"].seconds
+	if single > 0 && batched > 0 {
+		fmt.Fprintf(w, "\nMicrobatches take %s the time of the single commit.\n", atMost(batched/single, microbatchGoal))
+	}
+}
+
+func reportAges(w io.Writer, young, old measurement) {
+	row := func(commit int, m measurement, ratio string) []string {
+		return []string{fmt.Sprint(commit), fmt.Sprintf("%.1f", m.seconds*1000), ratio, fmt.Sprint(m.tableFiles), fmt.Sprint(m.tableBytes >> 10)}
+	}
+	printTable(w, [][]string{
+		{"Commit", "Milliseconds", "Against the first", "Files in the folder", "KiB"},
+		row(youngCommits, young, none),
+		row(oldCommits, old, atMost(old.seconds/young.seconds, ageGoal)),
+	})
+}
+
+func atMost(ratio, goal float64) string {
+	return fmt.Sprintf("%.2f×", ratio) + against(goal, "×", ratio <= goal)
 }
 
 func against(goal float64, unit string, met bool) string {

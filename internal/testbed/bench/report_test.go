@@ -16,12 +16,13 @@ func TestReportJudgesTheMedianRunAgainstTheGoals(t *testing.T) {
 
 	var text strings.Builder
 	report(&text, bench{scale: 1, runs: 3, cases: cases}, []contender{sparkPeer}, results{
-		lakeferry.name: {"csv": load, "cow": upsert},
+		lakeferry.name: {"csv": load, "cow": upsert, "microbatch": {seconds: 8}},
 		sparkPeer.name: {"csv": {seconds: 40, tableBytes: 250e6}, "cow": {seconds: 50, tableBytes: 250e6}},
 	}, false)
 
 	for _, line := range []string{
 		"The tables were not verified.",
+		"Microbatches take 1.60× (**misses** 1.5×) the time of the single commit.",
 		"| Load CSV | 5.00 | 4.00–9.00 | 8.00 | 40.00 | 8.0× (goal 5×) |",
 		"| Upsert COW | 20.00 | 20.00–20.00 | 0.00 | 50.00 | 2.5× (**misses** 5×) |",
 		"| Load CSV | 1100 (**misses** 1024) | 0 | 200.0 | 0.80× (goal 1.1×) |",

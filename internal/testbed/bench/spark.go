@@ -26,12 +26,14 @@ func startSpark() (*testbed.Spark, error) {
 	})
 }
 
-var tunedHudi = testbed.Options{
+var hudiTable = testbed.Options{
 	"hoodie.table.name":                           tableName,
 	"hoodie.datasource.write.recordkey.field":     strings.Join(key, ","),
 	"hoodie.datasource.write.precombine.field":    precombine,
 	"hoodie.datasource.write.partitionpath.field": partition,
+}
 
+var tunedHudi = testbed.Options{
 	"hoodie.metadata.enable":            "false",
 	"hoodie.parquet.compression.codec":  "zstd",
 	"hoodie.parquet.small.file.limit":   "0",
@@ -51,7 +53,7 @@ func measureSpark(b bench) (map[string]measurement, error) {
 		return nil, err
 	}
 	// Second, so that Spark is installed and its jars are in the page cache.
-	cold, err := b.measure(coldSparkWrite, func(c benchCase) bool { return c.cold })
+	cold, err := b.measure(coldSparkWrite, nil, func(c benchCase) bool { return c.cold })
 	maps.Copy(warm, cold)
 	return warm, err
 }
@@ -65,17 +67,18 @@ func measureWarmSpark(b bench) (map[string]measurement, error) {
 	w := func(c benchCase, input, table string) (measurement, error) {
 		return sparkWrite(spark, time.Now(), c, input, table)
 	}
-	takesPart := func(c benchCase) bool { return !c.cold && !c.inferred }
+	compact := func(table string) (measurement, error) { return sparkCompact(spark, table) }
+	takesPart := func(c benchCase) bool { return !c.cold && !c.inferred && c.batchSize == 0 }
 
 	warmUp := b
 	warmUp.work += " warm-up"
 	if warmUp.inputs, err = installInputs(b.scale / 10); err != nil {
 		return nil, err
 	}
-	if _, err := warmUp.measure(w, takesPart); err != nil {
+	if _, err := warmUp.measure(w, compact, takesPart); err != nil {
 		return nil, err
 	}
-	return b.measure(w, takesPart)
+	return b.measure(w, compact, takesPart)
 }
 
 // coldSparkWrite times Spark from its start to the end of the write, without its shutdown.
@@ -98,7 +101,7 @@ func sparkWrite(spark *testbed.Spark, started time.Time, c benchCase, input, tab
 	_, err := spark.Do(testbed.Request{
 		SQL:   "select * from input",
 		Views: map[string]testbed.Data{"input": sparkInput(input)},
-		Save: &testbed.Data{Format: "hudi", Path: table, Options: tunedHudi.With(testbed.Options{
+		Save: &testbed.Data{Format: "hudi", Path: table, Options: tunedHudi.With(hudiTable).With(testbed.Options{
 			"hoodie.datasource.write.operation":  operation,
 			"hoodie.datasource.write.table.type": tableTypes[c.tableType],
 		})},
@@ -106,7 +109,30 @@ func sparkWrite(spark *testbed.Spark, started time.Time, c benchCase, input, tab
 	if err != nil {
 		return measurement{}, err
 	}
-	m := measurement{seconds: time.Since(started).Seconds(), hudiTable: table}
+	return sparkMeasurement(spark, started, table)
+}
+
+func sparkCompact(spark *testbed.Spark, table string) (measurement, error) {
+	options := "hoodie.compact.inline.max.delta.commits=1"
+	for name, value := range tunedHudi {
+		options += "," + name + "=" + value
+	}
+	started := time.Now()
+	for _, operation := range []string{"schedule", "run"} {
+		reply, err := spark.Do(testbed.Request{
+			SQL: fmt.Sprintf("call run_compaction(op => '%s', path => 'file://%s', options => '%s')", operation, table, options),
+		})
+		if err != nil {
+			return measurement{}, err
+		} else if len(reply.Rows) != 1 {
+			return measurement{}, fmt.Errorf("found %d compactions to %s, not one", len(reply.Rows), operation)
+		}
+	}
+	return sparkMeasurement(spark, started, table)
+}
+
+func sparkMeasurement(spark *testbed.Spark, started time.Time, table string) (m measurement, err error) {
+	m = measurement{seconds: time.Since(started).Seconds(), hudiTable: table}
 	m.peakBytes, err = peakMemory(spark)
 	return m, err
 }

@@ -35,7 +35,11 @@ func verify(b bench, all results) error {
 			}
 			got := digest{m.rows, want.Checksum} // other formats are only counted
 			if m.hudiTable != "" {
-				got, err = digestOf(spark, "t", map[string]testbed.Data{"t": {Format: "hudi", Path: m.hudiTable}})
+				table := testbed.Data{Format: "hudi", Path: m.hudiTable}
+				if c.compacts { // the base files alone must hold the result
+					table.Options = testbed.Options{"hoodie.datasource.query.type": "read_optimized"}
+				}
+				got, err = digestOf(spark, "t", map[string]testbed.Data{"t": table})
 				if err != nil {
 					return err
 				}
