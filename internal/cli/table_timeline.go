@@ -30,7 +30,7 @@ func printTimeline(ctx context.Context, out io.Writer, table *hudi.Table) error 
 			fmt.Fprintln(aligned, "-\t-\t-\t-\t-")
 			continue
 		}
-		commit, err := timeline.ReadCommit(ctx, table.Store, instant)
+		commit, err := table.Timeline.ReadCommit(ctx, instant)
 		if err != nil {
 			return err
 		}

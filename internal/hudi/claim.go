@@ -1,10 +1,15 @@
 package hudi
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,37 +18,52 @@ import (
 	"github.com/lakeferry/lakeferry/internal/storage"
 )
 
-const claimSuffix = ".lakeferry"
+const (
+	claimSuffix     = ".lakeferry"
+	defaultPatience = 5 * time.Second
+	pollInterval    = 10 * time.Millisecond
+)
 
-// patience is how long a commit may make no progress before another run undoes it.
-const patience = 5 * time.Second
-
-// A claim says which write owns an instant. It is made before the instant's first timeline file and
-// removed after its last, so a pending instant without one is another program's.
+// A claim announces a change and holds all that another run needs to end it. It is made before the
+// change's first timeline file and removed after its last, so a pending write without one is
+// another program's.
 type claim struct {
-	instant string
-	// folder is the [Write.Folder].
-	folder string
+	Instant timeline.Instant
+	// Folder is the [Write.Folder].
+	Folder string
+	// Files are the base files and logs that go unless the instant completes.
+	Files []string `json:",omitempty"`
+	// Obsolete files go once the file Result has the content of this Digest.
+	Obsolete       []string `json:",omitempty"`
+	Result, Digest string   `json:",omitempty"`
 }
 
 func claimPath(instant string) string { return path.Join(tempFolder, instant+claimSuffix) }
 
-func readClaim(ctx context.Context, store storage.Store, instant string) (claim, error) {
-	folder, err := storage.ReadFile(ctx, store, claimPath(instant))
-	if err == nil && !strings.HasPrefix(path.Clean(string(folder)), path.Join(tempFolder, runFolderPrefix)) {
-		err = failure.BadInput.Errorf("%s is damaged; delete it", storage.Display(store, claimPath(instant)))
+func digest(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }
+
+func readClaim(ctx context.Context, store storage.Store, instant string) (c claim, err error) {
+	content, err := storage.ReadFile(ctx, store, claimPath(instant))
+	if err != nil {
+		return c, err
 	}
-	return claim{instant, string(folder)}, err
+	outside := func(name string) bool { return !fs.ValidPath(name) || name == "." }
+	if json.Unmarshal(content, &c) != nil || c.Instant.Time != instant || !strings.HasPrefix(c.Folder, path.Join(tempFolder, runFolderPrefix)) ||
+		slices.ContainsFunc(slices.Concat(c.Files, c.Obsolete, []string{c.Folder}), outside) {
+		return c, failure.BadInput.Errorf("%s is damaged; delete it", storage.Display(store, claimPath(instant)))
+	}
+	return c, nil
 }
 
-func listClaims(ctx context.Context, store storage.Store) ([]claim, error) {
+// listClaims returns the claims in order of time, but for that of one instant.
+func listClaims(ctx context.Context, store storage.Store, except string) ([]claim, error) {
 	entries, err := listTemp(ctx, store)
 	if err != nil {
 		return nil, err
 	}
 	var claims []claim
 	for _, entry := range entries {
-		if instant, ok := strings.CutSuffix(entry.Name, claimSuffix); ok {
+		if instant, ok := strings.CutSuffix(entry.Name, claimSuffix); ok && instant != except {
 			if c, err := readClaim(ctx, store, instant); err == nil {
 				claims = append(claims, c)
 			} else if !errors.Is(err, fs.ErrNotExist) {
@@ -54,99 +74,185 @@ func listClaims(ctx context.Context, store storage.Store) ([]claim, error) {
 	return claims, nil
 }
 
-func (c claim) take(ctx context.Context, store storage.Store) error {
-	err := storage.Publish(ctx, store, c.folder, claimPath(c.instant), []byte(c.folder))
-	if !errors.Is(err, fs.ErrExist) {
-		return err
+// held reports whether the claim is in the table.
+func (c claim) held(ctx context.Context, store storage.Store) (bool, error) {
+	owner, err := readClaim(ctx, store, c.Instant.Time)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
 	}
-	owner, err := readClaim(ctx, store, c.instant)
-	if err == nil && owner != c {
-		return failure.Conflict.Errorf("another job took the instant %s", c.instant)
-	}
-	return err
+	return err == nil && owner.Folder == c.Folder, err
 }
 
-// outwaitClaims returns once every commit now under way has ended or, having stalled, is undone.
-func (r Run) outwaitClaims(ctx context.Context) error {
-	claims, err := listClaims(ctx, r.Store)
+// acquire returns once c is held and every other change has ended or must wait for it. It reports
+// whether an earlier attempt had taken the claim.
+func (r Run) acquire(ctx context.Context, c claim) (resumed bool, err error) {
+	content, err := json.Marshal(c)
 	if err != nil {
-		return err
+		return false, err
 	}
-	for _, c := range claims {
-		if !r.owns(c) {
-			if err := c.await(ctx, r.Store); err != nil {
-				return err
+	for {
+		err := storage.Publish(ctx, r.Store, c.Folder, claimPath(c.Instant.Time), content)
+		if resumed = errors.Is(err, fs.ErrExist); resumed {
+			owner, err := readClaim(ctx, r.Store, c.Instant.Time)
+			if err == nil && owner.Folder != c.Folder {
+				if _, err = r.outwait(ctx, owner); err == nil {
+					continue
+				}
+			}
+			if errors.Is(err, fs.ErrNotExist) {
+				continue
+			} else if err != nil {
+				return false, err
+			}
+		} else if err != nil {
+			return false, err
+		}
+		rivals, err := listClaims(ctx, r.Store, c.Instant.Time)
+		if err != nil {
+			return false, err
+		}
+		// Of two that see each other the later steps back, unless it may have files in place already.
+		yields := !resumed && len(rivals) > 0 && rivals[0].Instant.Time < c.Instant.Time
+		if yields {
+			if err := r.Store.Remove(ctx, claimPath(c.Instant.Time)); err != nil {
+				return false, err
 			}
 		}
-		if err := c.settle(ctx, r.Store); err != nil {
-			return err
+		if _, err := r.outwait(ctx, rivals...); err != nil || !yields {
+			return resumed, err
 		}
 	}
-	return nil
 }
 
-// await returns when the claim is gone or its commit has stalled. Each file that a commit moves
-// changes the folder it was staged in.
-func (c claim) await(ctx context.Context, store storage.Store) error {
+// Rollback returns once every change now under way has ended or, having stalled, is undone.
+// It returns the times of the instants that it undid.
+func (r Run) Rollback(ctx context.Context) (instants []string, err error) {
+	claims, err := listClaims(ctx, r.Store, "")
+	if err != nil {
+		return nil, err
+	}
+	return r.outwait(ctx, claims...)
+}
+
+func (r Run) outwait(ctx context.Context, claims ...claim) (undone []string, err error) {
+	for _, c := range claims {
+		stalled, err := r.await(ctx, c)
+		if err != nil {
+			return nil, err
+		} else if !stalled {
+			continue
+		}
+		if wasPending, err := c.settle(ctx, r.Store); err != nil {
+			return nil, err
+		} else if wasPending {
+			undone = append(undone, c.Instant.Time)
+		}
+	}
+	return undone, nil
+}
+
+// await returns when the claim is gone or its change has stalled. Each file that a change moves
+// alters the folder it was staged in. A run makes one change at a time, so its own have stalled.
+func (r Run) await(ctx context.Context, c claim) (stalled bool, err error) {
+	patience := cmp.Or(r.Patience, defaultPatience)
 	var lastChange time.Time
-	for since := time.Now(); time.Since(since) < patience; {
-		staging, err := store.Stat(ctx, c.folder)
+	for since := time.Now(); !r.owns(c) && time.Since(since) < patience; {
+		if held, err := c.held(ctx, r.Store); !held {
+			return false, err
+		}
+		staging, err := r.Store.Stat(ctx, c.Folder)
 		if errors.Is(err, fs.ErrNotExist) || err == nil && time.Since(staging.Modified) > patience {
-			return nil
+			break
 		} else if err != nil {
-			return err
+			return false, err
 		}
 		if !staging.Modified.Equal(lastChange) {
 			lastChange, since = staging.Modified, time.Now()
 		}
 		select {
 		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(20 * time.Millisecond):
+			return false, ctx.Err()
+		case <-time.After(pollInterval):
 		}
 	}
-	return nil
+	return true, nil
 }
 
-// settle ends a write for good: it is undone unless it has completed.
-func (c claim) settle(ctx context.Context, store storage.Store) error {
-	if err := removeInOrder(ctx, store, path.Join(c.folder, permitName), c.folder); err != nil {
-		return err
+// settle ends a change for good: it is finished if it was published, and else undone. It reports
+// whether it took an instant off the timeline, or a compaction back to its plan.
+func (c claim) settle(ctx context.Context, store storage.Store) (undone bool, err error) {
+	if err := c.revoke(ctx, store); err != nil {
+		return false, err
 	}
-	owner, err := readClaim(ctx, store, c.instant)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && owner != c {
-		return nil
-	} else if err != nil {
-		return err
+	stored, err := readClaim(ctx, store, c.Instant.Time)
+	if errors.Is(err, fs.ErrNotExist) {
+		// A writer that woke after it was undone may have left markers.
+		if len(c.Files) > 0 {
+			return false, store.Remove(ctx, markerFolder(c.Instant.Time))
+		}
+		return false, nil
+	} else if err != nil || stored.Folder != c.Folder {
+		return false, err
 	}
-	t, err := timeline.Load(ctx, store)
+	if c = stored; c.Result != "" {
+		content, err := storage.ReadFile(ctx, store, c.Result)
+		if err == nil && digest(content) == c.Digest {
+			err = removeInOrder(ctx, store, c.Obsolete...)
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return false, err
+		}
+	} else if c.Instant.WritesFiles() {
+		if undone, err = c.undo(ctx, store); err != nil {
+			return false, err
+		}
+	}
+	return undone, c.release(ctx, store)
+}
+
+// revoke leaves the change's writer nothing to publish.
+func (c claim) revoke(ctx context.Context, store storage.Store) error {
+	return removeInOrder(ctx, store, path.Join(c.Folder, permitName), c.Folder)
+}
+
+func (c claim) release(ctx context.Context, store storage.Store) error {
+	if len(c.Files) > 0 {
+		if err := store.Remove(ctx, markerFolder(c.Instant.Time)); err != nil {
+			return err
+		}
+	}
+	return store.Remove(ctx, claimPath(c.Instant.Time))
+}
+
+// undo deletes the files that no commit names, and then the pending instant. Left behind, the files
+// would count as committed once the timeline starts after them. We never append to a log, so logs go whole.
+func (c claim) undo(ctx context.Context, store storage.Store) (undone bool, err error) {
+	t, err := loadTimeline(ctx, store)
 	if err != nil {
-		return err
+		return false, err
 	}
-	for _, instant := range t.Pending() {
-		if instant.Time == c.instant && instant.IsWrite() {
-			if err := undo(ctx, store, instant); err != nil {
-				return err
-			}
+	instant, listed := t.At(c.Instant.Time)
+	names := slices.Clone(c.Files)
+	switch {
+	case !listed && t.Committed(c.Instant.Time):
+		return false, nil // it may have been archived
+	case instant.IsWrite() && instant.State == timeline.Completed:
+		commit, err := t.ReadCommit(ctx, instant)
+		if err != nil {
+			return false, err
 		}
-	}
-	return removeInOrder(ctx, store, markerFolder(c.instant), claimPath(c.instant))
-}
-
-// undo deletes a pending write's files and then its instant. Left behind, the files would count
-// as committed once the timeline starts after them. We never append to a log, so logs go whole.
-func undo(ctx context.Context, store storage.Store, instant timeline.Instant) error {
-	commit, err := timeline.ReadCommit(ctx, store, instant.In(timeline.Inflight))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	var names []string
-	for _, stats := range commit.WriteStats {
-		for _, stat := range stats {
-			names = append(names, stat.Path)
+		committed := map[string]bool{}
+		for _, name := range filesOf(commit) {
+			committed[name] = true
 		}
+		names = slices.DeleteFunc(names, func(name string) bool { return committed[name] })
+	case instant.Action != c.Instant.Action:
+	case instant.Action != timeline.ActionCompaction:
+		undone, names = true, append(names, t.Path(instant.In(timeline.Inflight)), t.Path(instant.In(timeline.Requested)))
+	case instant.State == timeline.Inflight && len(c.Files) > 0:
+		undone, names = true, append(names, t.Path(instant))
 	}
-	return removeInOrder(ctx, store, append(names, instant.In(timeline.Inflight).Path(), instant.In(timeline.Requested).Path())...)
+	return undone, removeInOrder(ctx, store, names...)
 }
 
 func removeInOrder(ctx context.Context, store storage.Store, names ...string) error {

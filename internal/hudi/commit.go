@@ -2,212 +2,225 @@ package hudi
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strings"
-	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/lakeferry/lakeferry/internal/failure"
 	"github.com/lakeferry/lakeferry/internal/hudi/timeline"
 	"github.com/lakeferry/lakeferry/internal/storage"
 )
 
-// A write shows on the timeline only while it commits, and needs no lock:
-//
-//  1. Begin notes the timeline, chooses an instant and leaves a permit in a folder of its own.
-//  2. Files are written into that folder.
-//  3. Commit stages the completed file there too, and then checks that the permit is still there.
-//  4. It claims the instant and adds it to the timeline as pending.
-//  5. It lists the timeline, and withdraws if anything else has changed since step 1. Of two writers
-//     that overlap, each has announced itself before it looks, so at least one sees the other.
-//  6. It moves the files into place, and last the completed file.
-//
-// To undo a write (claim.settle), anyone removes its permit and then its staged files. Whatever its
-// writer does afterwards, it has no completed file to move. So undoing is safe even if the writer
-// is alive, and no timeout has to be long enough to prove it dead.
+// concurrentMoves lets a file system sync many moves at once.
+const concurrentMoves = 16
 
-const permitName = "permit"
-
-// A Write is one commit in the making.
-type Write struct {
-	Instant timeline.Instant
-	// Basis is the timeline that the write builds on.
-	Basis []timeline.Instant
-	// Folder holds the write's files until it commits.
-	Folder string
-}
-
-// Staged returns where a file of this name waits for the commit.
-func (w Write) Staged(name string) string { return path.Join(w.Folder, name) }
-
-func (w Write) claim() claim { return claim{w.Instant.Time, w.Folder} }
-
-// Begin starts a write, once unfinished writes of other runs have ended or are undone.
-func (r Run) Begin(ctx context.Context) (Write, error) {
-	if err := r.outwaitClaims(ctx); err != nil {
-		return Write{}, err
-	}
-	t, err := Open(ctx, r.Store)
+// Begin starts a write, a replacecommit if replace is set, once unfinished changes of other runs
+// have ended or are undone. The table is the one that the write builds on.
+func (r Run) Begin(ctx context.Context, replace bool) (*Table, Write, error) {
+	t, err := r.openIdle(ctx)
 	if err != nil {
-		return Write{}, err
+		return nil, Write{}, err
 	}
-	if err := t.CheckIdle(ctx); err != nil {
-		return Write{}, err
+	action := timeline.ActionCommit
+	if replace {
+		action = timeline.ActionReplaceCommit
+	} else if t.Config.Type() == MergeOnRead {
+		action = timeline.ActionDeltaCommit
 	}
-	w := Write{
-		Instant: timeline.Instant{Time: t.Timeline.NextTime(t.clock()), Action: timeline.ActionCommit},
-		Basis:   t.Timeline.Instants,
-		Folder:  path.Join(r.Folder(), storage.NewToken()),
-	}
-	if t.Config.Type() == MergeOnRead {
-		w.Instant.Action = timeline.ActionDeltaCommit
-	}
-	return w, touch(ctx, r.Store, w.Staged(permitName))
+	w, err := r.Prepare(ctx, t, timeline.Instant{Action: action})
+	return t, w, err
 }
 
-// clock returns the time in the timeline's zone. If the table does not say which that is, it takes
-// the westernmost: running behind another writer's clock is mended by following its newest instant,
-// but running ahead would make its later commits sort before ours.
-func (t *Table) clock() time.Time {
-	now := time.Now().UTC()
-	if t.Config[propTimelineZone] != "UTC" {
-		now = now.Add(-12 * time.Hour)
-	}
-	return now
+func (r Run) openIdle(ctx context.Context) (t *Table, err error) {
+	err = Replan(func() error {
+		if t, err = r.Open(ctx); err != nil {
+			return err
+		}
+		return t.CheckIdle(ctx)
+	})
+	return t, err
 }
 
 // CheckIdle refuses a table on which another program has begun a write, since nothing tells
 // whether that is still running.
-func (t *Table) CheckIdle(ctx context.Context) error {
+func (t *Table) CheckIdle(ctx context.Context) error { return t.checkIdle(ctx, "") }
+
+func (t *Table) checkIdle(ctx context.Context, except string) error {
 	for _, instant := range t.Timeline.Pending() {
-		if instant.Action == timeline.ActionCompaction || instant.Action == timeline.ActionClean || instant.Action == timeline.ActionSavepoint {
+		if instant.Time == except || instant.Action == timeline.ActionCompaction || instant.Action == timeline.ActionClean || instant.Action == timeline.ActionSavepoint {
 			continue
 		}
-		claimed, err := storage.Exists(ctx, t.Store, claimPath(instant.Time))
-		if err != nil {
+		if groups, err := t.Timeline.ReadClusteringPlan(ctx, instant); len(groups) > 0 {
+			continue
+		} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
-		now, err := timeline.Load(ctx, t.Store)
-		if err != nil {
+		if foreign, err := t.isForeign(ctx, instant); err != nil {
 			return err
+		} else if foreign {
+			return t.unfinished(instant)
 		}
-		if claimed || !slices.Contains(now.Instants, instant) {
-			return failure.Conflict.Errorf("another job is committing to %s", t)
-		}
-		return failure.BadInput.Errorf("%s has an unfinished %s of another writer, %s; run the job again once that writer has completed it or rolled it back",
-			t, instant.Action, instant.Time)
+		return failure.Conflict.Errorf("another job is committing to %s", t)
 	}
 	return nil
 }
 
+// isForeign reports whether a pending instant is another program's: it has no claim, and has not ended since.
+func (t *Table) isForeign(ctx context.Context, instant timeline.Instant) (bool, error) {
+	if claimed, err := storage.Exists(ctx, t.Store, claimPath(instant.Time)); claimed || err != nil {
+		return false, err
+	}
+	now, err := loadTimeline(ctx, t.Store)
+	return err == nil && slices.Contains(now.Instants, instant), err
+}
+
+func (t *Table) unfinished(instant timeline.Instant) error {
+	return failure.BadInput.Errorf("%s has an unfinished %s of another writer, %s; run the job again once that writer has completed it or rolled it back",
+		t, instant.Action, instant.Time)
+}
+
 // Resume opens the table that a write builds on. It fails with a conflict if that has changed.
 func (r Run) Resume(ctx context.Context, w Write) (*Table, error) {
-	t, err := Open(ctx, r.Store)
+	t, err := r.reopen(ctx, w)
 	if err != nil {
 		return nil, err
 	}
-	others := slices.DeleteFunc(slices.Clone(t.Timeline.Instants), func(i timeline.Instant) bool {
-		return i.In(timeline.Requested) == w.Instant && i.State != timeline.Completed
-	})
-	if !slices.Equal(others, w.Basis) {
-		return nil, failure.Conflict.Errorf("another writer changed %s", t)
-	}
-	return t, nil
+	return t, w.check(t)
 }
 
-// Commit publishes the staged files that stats describe, all or none. A second call after any
-// failure but a conflict takes up where the first left off.
-func (r Run) Commit(ctx context.Context, w Write, schema string, stats []timeline.WriteStat) error {
-	commit := timeline.Commit{
-		WriteStats: map[string][]timeline.WriteStat{},
-		Extra:      map[string]string{timeline.SchemaKey: schema, runKey: r.ID},
-		Operation:  "UPSERT",
+func (w Write) check(t *Table) error {
+	if w.Instant.Action != timeline.ActionCompaction {
+		return w.checkBasis(t)
 	}
-	for _, stat := range stats {
-		commit.WriteStats[stat.Partition] = append(commit.WriteStats[stat.Partition], stat)
+	// A compaction reads only the files of its plan, which no other change touches.
+	if instant, _ := t.Timeline.At(w.Instant.Time); instant.Action != timeline.ActionCompaction {
+		return failure.Conflict.Errorf("another writer completed or dropped the compaction %s of %s", w.Instant.Time, t)
 	}
-	err := r.publish(ctx, w, commit)
-	if err != nil && failure.KindOf(err) == "" && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	// Whether it has completed, lost a race or been undone by another writer, the write is over.
-	// In the last case it may have added timeline files since, which only a new claim lets it remove.
-	if err != nil {
-		if err := w.claim().take(ctx, r.Store); err != nil && failure.KindOf(err) != failure.Conflict {
-			return err
+	return nil
+}
+
+// checkBasis fails if the instant is taken, or a write or plan has come, completed or gone. Cleans
+// and archiving change no current slice.
+func (w Write) checkBasis(t *Table) error {
+	now := t.Timeline.Select(func(i timeline.Instant) bool {
+		if i.Time == w.Instant.Time {
+			return i.State == timeline.Completed || i.Action != w.Instant.Action
 		}
+		return i.WritesFiles()
+	})
+	basis := w.Basis
+	for len(basis) > len(now) && len(now) > 0 && basis[0].State == timeline.Completed {
+		basis = basis[1:] // archived
 	}
-	if err := w.claim().settle(ctx, r.Store); err != nil {
+	same := func(a, b timeline.Instant) bool {
+		return a.Time == b.Time && a.Action == b.Action && (a.State == timeline.Completed) == (b.State == timeline.Completed)
+	}
+	if !slices.EqualFunc(basis, now, same) {
+		return failure.Conflict.Errorf("another writer changed %s", t)
+	}
+	return nil
+}
+
+// Commit publishes the staged files of a commit, all or none. It adds the run's ID and the progress
+// entries that the commit does not set. A second call after any failure but a conflict takes up
+// where the first left off.
+func (r Run) Commit(ctx context.Context, w Write, commit timeline.Commit) error {
+	err := r.commit(ctx, w, commit)
+	if failure.KindOf(err) == "" {
 		return err
 	}
-	if err == nil {
-		return nil
+	// Whether an earlier attempt completed it, it lost a race or another writer undid it, the write is over.
+	if _, err := (claim{Instant: w.Instant, Folder: w.Folder}).settle(ctx, r.Store); err != nil {
+		return err
 	}
-	if published, readErr := r.published(ctx, w.Instant); published || readErr != nil {
+	if published, readErr := r.published(ctx, w, commit); published || readErr != nil {
 		return readErr
-	}
-	if errors.Is(err, fs.ErrNotExist) {
-		return failure.Conflict.Errorf("the commit %s was undone by another writer", w.Instant.Time)
 	}
 	return err
 }
 
-// published reports whether an earlier attempt of this run completed the instant.
-func (r Run) published(ctx context.Context, instant timeline.Instant) (bool, error) {
-	commit, err := timeline.ReadCommit(ctx, r.Store, instant.In(timeline.Completed))
-	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil
-	}
-	return commit.Extra[runKey] == r.ID, err
-}
-
-func (r Run) publish(ctx context.Context, w Write, commit timeline.Commit) error {
-	content, err := json.Marshal(commit)
-	if err != nil {
-		return err
-	}
-	completed := w.Staged(storage.NewToken())
-	if err := storage.WriteFile(ctx, r.Store, completed, content); err != nil {
-		return err
-	}
-	if _, err := r.Store.Stat(ctx, w.Staged(permitName)); err != nil {
-		return err
-	}
-	if err := w.claim().take(ctx, r.Store); err != nil {
-		return err
-	}
-	if err := touch(ctx, r.Store, w.Instant.In(timeline.Requested).Path()); err != nil {
-		return err
-	}
-	// The inflight file lists what to delete if the write must be undone.
-	if err := ignoreExisting(storage.Publish(ctx, r.Store, w.Folder, w.Instant.In(timeline.Inflight).Path(), content)); err != nil {
-		return err
-	}
+func (r Run) commit(ctx context.Context, w Write, commit timeline.Commit) error {
 	t, err := r.Resume(ctx, w)
 	if err != nil {
 		return err
 	}
-	if err := t.CheckWritable(ctx, r.DropIndexes); err != nil {
+	if err := t.checkNotCompacting(ctx, w.Instant.Time); err != nil {
 		return err
 	}
-	if err := t.dropMetadataTable(ctx); err != nil {
+	extra, err := t.Progress(ctx)
+	if err != nil {
 		return err
 	}
-	for partition, stats := range commit.WriteStats {
-		if err := r.markPartition(ctx, w, partition); err != nil {
+	maps.Copy(extra, commit.Extra)
+	extra[runKey], commit.Extra = r.ID, extra
+
+	states := map[timeline.State][]byte{timeline.Inflight: nil}
+	if states[timeline.Completed], err = t.Timeline.EncodeCommit(w.Instant.Action, commit); err != nil {
+		return err
+	}
+	if w.Instant.Action == timeline.ActionReplaceCommit {
+		if states[timeline.Requested], err = timeline.EncodeReplaceRequest(); err != nil {
 			return err
 		}
+	} else if w.Instant.Action != timeline.ActionCompaction {
+		states[timeline.Requested] = nil
+	}
+	return r.Publish(ctx, Change{
+		Write: w, States: states, Check: w.check, files: filesOf(commit),
+		Before: func() error { return r.placeAll(ctx, w, commit, t.Timeline.V2) },
+	})
+}
+
+func filesOf(commit timeline.Commit) (names []string) {
+	for _, stats := range commit.WriteStats {
 		for _, stat := range stats {
-			if err := r.place(ctx, w, stat); err != nil {
-				return err
-			}
+			names = append(names, stat.Path)
 		}
 	}
-	return ignoreExisting(r.Store.Move(ctx, completed, w.Instant.In(timeline.Completed).Path()))
+	return names
+}
+
+// published reports whether an earlier attempt completed the write.
+func (r Run) published(ctx context.Context, w Write, commit timeline.Commit) (bool, error) {
+	t, err := loadTimeline(ctx, r.Store)
+	if err != nil || !t.Committed(w.Instant.Time) {
+		return false, err
+	}
+	files := filesOf(commit)
+	if instant, listed := t.At(w.Instant.Time); listed && instant.IsWrite() {
+		stored, err := t.ReadCommit(ctx, instant)
+		return stored.Extra[runKey] == r.ID && (len(files) == 0 || slices.Contains(filesOf(stored), files[0])), err
+	}
+	// The instant would be archived by now, but no other write has files of these names.
+	for _, name := range files {
+		if exists, err := storage.Exists(ctx, r.Store, name); exists || err != nil {
+			return exists, err
+		}
+	}
+	return false, nil
+}
+
+func (r Run) placeAll(ctx context.Context, w Write, commit timeline.Commit, v2 bool) error {
+	var group errgroup.Group
+	group.SetLimit(concurrentMoves)
+	for partition := range commit.WriteStats {
+		group.Go(func() error { return r.markPartition(ctx, w, partition) })
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	for _, stats := range commit.WriteStats {
+		for _, stat := range stats {
+			group.Go(func() error { return r.place(ctx, w, stat, v2) })
+		}
+	}
+	return group.Wait()
 }
 
 func (r Run) markPartition(ctx context.Context, w Write, partition string) error {
@@ -224,11 +237,11 @@ func (r Run) markPartition(ctx context.Context, w Write, partition string) error
 }
 
 // place moves a staged file into its partition, after the marker by which Spark would roll it back.
-func (r Run) place(ctx context.Context, w Write, stat timeline.WriteStat) error {
+func (r Run) place(ctx context.Context, w Write, stat timeline.WriteStat, v2 bool) error {
 	kind := "MERGE"
-	if stat.LogVersion > 0 {
+	if stat.LogVersion > 0 && !v2 {
 		kind = "APPEND"
-	} else if stat.PreviousCommit == timeline.NoPreviousCommit {
+	} else if stat.LogVersion > 0 || stat.PreviousCommit == timeline.NoPreviousCommit {
 		kind = "CREATE"
 	}
 	if err := touch(ctx, r.Store, path.Join(markerFolder(w.Instant.Time), stat.Path+".marker."+kind)); err != nil {
@@ -242,19 +255,3 @@ func (r Run) place(ctx context.Context, w Write, stat timeline.WriteStat) error 
 }
 
 func markerFolder(instant string) string { return path.Join(tempFolder, instant) }
-
-// touch makes sure that there is a file, empty if it is new.
-func touch(ctx context.Context, store storage.Store, name string) error {
-	file, err := store.Create(ctx, name)
-	if err != nil {
-		return ignoreExisting(err)
-	}
-	return file.Close()
-}
-
-func ignoreExisting(err error) error {
-	if errors.Is(err, fs.ErrExist) {
-		return nil
-	}
-	return err
-}

@@ -1,12 +1,16 @@
 package hudi
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
+	"path"
 	"regexp"
 	"strconv"
 
 	"github.com/google/uuid"
+
+	"github.com/lakeferry/lakeferry/internal/hudi/timeline"
 )
 
 // A File is a base file or a log file.
@@ -19,7 +23,8 @@ type File struct {
 type dataFile struct {
 	File
 	fileID string
-	// instant is that of the write for a base file, and that of the slice for a log.
+	// instant is that of the write for a base file, and for a log from table version 8 on.
+	// Before that, a log has the instant of its slice.
 	instant string
 	// logVersion counts from 1, and is 0 for a base file.
 	logVersion int
@@ -52,7 +57,22 @@ func NewBaseFileName(fileID, instant string) string {
 	return fmt.Sprintf("%s_%s_%s.parquet", fileID, writeToken(), instant)
 }
 
-// NewLogFileName names the next log of a slice.
-func (s Slice) NewLogFileName() string {
-	return fmt.Sprintf(".%s_%s.log.%d_%s", s.FileID, s.LogInstant, s.NextLogVersion, writeToken())
+// NewLog names the log that the write of an instant adds to a slice, and describes it but for its rows and size.
+func (s Slice) NewLog(t *Table, instant string) timeline.WriteStat {
+	stat := timeline.WriteStat{FileID: s.FileID, Partition: s.Partition, PreviousCommit: instant, LogVersion: 1}
+	if !t.Timeline.V2 {
+		// Under a pending compaction, a log named after the base file would vanish when that completes.
+		named := cmp.Or(max(s.Instant, s.Compacting), instant)
+		for _, log := range s.Logs {
+			if file, _ := parseDataFile(log); file.instant == named {
+				stat.LogVersion = max(stat.LogVersion, file.logVersion+1)
+			}
+		}
+		if stat.PreviousCommit = named; named == s.Instant {
+			stat.BaseFile = s.Base.Name
+		}
+	}
+	name := fmt.Sprintf(".%s_%s.log.%d_%s", s.FileID, stat.PreviousCommit, stat.LogVersion, writeToken())
+	stat.Path, stat.LogFiles = path.Join(s.Partition, name), []string{name}
+	return stat
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -26,25 +27,28 @@ const (
 type Run struct {
 	Store storage.Store
 	ID    string
-	// Zone is that of a timeline kept in local time, or nil for this machine's.
+	// Zone is that of the instant times of a table that does not declare UTC, if it is known.
 	Zone *time.Location
 	// DropIndexes allows dropping a metadata table that is costly to rebuild.
 	DropIndexes bool
+	// Patience is how long another run's commit may make no progress before this one undoes it.
+	// Zero means five seconds.
+	Patience time.Duration
 }
 
 // Folder returns the run's folder, relative to the table.
 func (r Run) Folder() string { return path.Join(tempFolder, runFolderPrefix+r.ID) }
 
 // Finish undoes what the run has not published and removes its folder, and those of abandoned
-// runs. It returns the time of the run's commit, if it made one.
+// runs. It returns the time of the run's last commit that is not a compaction, if it made one.
 func (r Run) Finish(ctx context.Context) (committed string, err error) {
-	claims, err := listClaims(ctx, r.Store)
+	claims, err := listClaims(ctx, r.Store, "")
 	if err != nil {
 		return "", err
 	}
 	for _, claim := range claims {
 		if r.owns(claim) {
-			if err := claim.settle(ctx, r.Store); err != nil {
+			if _, err := claim.settle(ctx, r.Store); err != nil {
 				return "", err
 			}
 		}
@@ -62,7 +66,7 @@ func (r Run) Finish(ctx context.Context) (committed string, err error) {
 	return r.findCommit(ctx)
 }
 
-func (r Run) owns(c claim) bool { return path.Dir(c.folder) == r.Folder() }
+func (r Run) owns(c claim) bool { return path.Dir(c.Folder) == r.Folder() }
 
 func (r Run) sweep(ctx context.Context) error {
 	entries, err := listTemp(ctx, r.Store)
@@ -82,22 +86,42 @@ func listTemp(ctx context.Context, store storage.Store) ([]storage.Entry, error)
 	return entries, err
 }
 
-// findCommit looks for the run's commit among the newest writes.
 func (r Run) findCommit(ctx context.Context) (string, error) {
-	const depth = 10
-	t, err := timeline.Load(ctx, r.Store)
+	t, err := loadTimeline(ctx, r.Store)
 	if err != nil {
 		return "", err
 	}
-	writes := t.Writes()
-	for i := len(writes) - 1; i >= max(0, len(writes)-depth); i-- {
-		commit, err := timeline.ReadCommit(ctx, r.Store, writes[i])
+	for _, write := range slices.Backward(t.Writes()) {
+		commit, err := t.ReadCommit(ctx, write)
 		if err != nil {
 			return "", err
 		}
-		if commit.Extra[runKey] == r.ID {
-			return writes[i].Time, nil
+		if commit.Extra[runKey] == r.ID && !commit.Compacted {
+			return write.Time, nil
 		}
 	}
 	return "", nil
+}
+
+// loadTimeline lists the timeline even of a table whose rows we cannot read.
+func loadTimeline(ctx context.Context, store storage.Store) (*timeline.Timeline, error) {
+	config, err := readConfig(ctx, store)
+	if err != nil {
+		return nil, err
+	}
+	return timeline.Load(ctx, store, config.layout())
+}
+
+// Clock returns the time in the timeline's zone. If neither the table nor zone says which that is,
+// it takes the westernmost: running behind another writer's clock is mended by following its newest
+// instant, but running ahead would make its later commits sort before ours.
+func (t *Table) Clock(zone *time.Location) time.Time {
+	now := time.Now().UTC()
+	switch {
+	case t.Config[propTimelineZone] == "UTC":
+		return now
+	case zone != nil:
+		return now.In(zone)
+	}
+	return now.Add(-12 * time.Hour)
 }

@@ -1,4 +1,4 @@
-// Package hudi opens, lists and commits to Apache Hudi tables of version 6. Its subpackages hold
+// Package hudi opens, lists and commits to Apache Hudi tables of versions 6, 8 and 9. Its subpackages hold
 // the file formats and the work on rows. None of them knows of jobs.
 package hudi
 
@@ -41,8 +41,32 @@ func Open(ctx context.Context, store storage.Store) (*Table, error) {
 	if feature := config.unreadable(); feature != "" {
 		return nil, t.Unsupported("read", feature)
 	}
-	t.Timeline, err = timeline.Load(ctx, store)
+	t.Timeline, err = timeline.Load(ctx, store, config.layout())
 	return t, err
+}
+
+func (c Config) layout() timeline.Layout {
+	active, history, v2 := c.TimelineLayout()
+	return timeline.Layout{Active: active, History: history, V2: v2}
+}
+
+// AsOf returns the table as it stood at an instant's time, unless the files or instants of that time may be gone.
+func (t *Table) AsOf(ctx context.Context, instant string) (*Table, error) {
+	cleaned, err := t.Timeline.LastClean(ctx)
+	if err != nil {
+		return nil, err
+	}
+	writes := t.Timeline.Writes()
+	if len(writes) == 0 {
+		return nil, failure.BadInput.Errorf("%s has no commit yet", t)
+	}
+	saved := slices.ContainsFunc(t.Timeline.Of(timeline.ActionSavepoint), func(i timeline.Instant) bool {
+		return i.Time == instant && i.State == timeline.Completed
+	})
+	if earliest := max(writes[0].Time, cleaned.Earliest); instant < writes[0].Time || instant < earliest && !saved {
+		return nil, failure.BadInput.Errorf("%s cannot be read as of %s, since it keeps nothing older than the commit %s; choose that time or a later one", t, instant, earliest)
+	}
+	return &Table{Store: t.Store, Config: t.Config, Timeline: t.Timeline.Until(instant)}, nil
 }
 
 // Create makes an empty table, unless there is one. It reports whether it did.
@@ -50,8 +74,9 @@ func Create(ctx context.Context, store storage.Store, config Config) (bool, erro
 	if _, err := readConfig(ctx, store); !errors.Is(err, fs.ErrNotExist) {
 		return false, err
 	}
-	for _, folder := range []string{".temp", ".schema", ".aux/.bootstrap/.partitions", ".aux/.bootstrap/.fileids", "archived"} {
-		if err := store.MakeFolder(ctx, timeline.Folder+"/"+folder); err != nil {
+	layout := config.layout()
+	for _, folder := range []string{tempFolder, ".hoodie/.schema", ".hoodie/.aux/.bootstrap/.partitions", ".hoodie/.aux/.bootstrap/.fileids", layout.Active, layout.History} {
+		if err := store.MakeFolder(ctx, folder); err != nil {
 			return false, err
 		}
 	}
@@ -86,7 +111,7 @@ func CheckVacant(ctx context.Context, store storage.Store) error {
 func (t *Table) Schema(ctx context.Context) (*avro.Schema, error) {
 	text := t.Config[propCreateSchema]
 	for _, instant := range slices.Backward(t.Timeline.Writes()) {
-		commit, err := timeline.ReadCommit(ctx, t.Store, instant)
+		commit, err := t.Timeline.ReadCommit(ctx, instant)
 		if err != nil {
 			return nil, err
 		}

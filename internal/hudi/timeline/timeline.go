@@ -1,179 +1,174 @@
-// Package timeline reads and names the instants of a Hudi table.
+// Package timeline reads, names and encodes the instants of a Hudi table.
 package timeline
 
 import (
 	"cmp"
 	"context"
-	"maps"
+	"errors"
+	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"time"
 
 	"github.com/lakeferry/lakeferry/internal/storage"
 )
 
-// Folder holds the timeline, relative to the table.
+// Folder holds all of a table but its rows, relative to the table.
 const Folder = ".hoodie"
 
-// An Action is what an instant does.
-type Action string
-
-// The actions that change rows or files. Others, such as clean, pass through as they are named.
-const (
-	ActionCommit        Action = "commit"
-	ActionDeltaCommit   Action = "deltacommit"
-	ActionReplaceCommit Action = "replacecommit"
-	ActionCompaction    Action = "compaction"
-	ActionClean         Action = "clean"
-	ActionSavepoint     Action = "savepoint"
-)
-
-// A State is how far an instant has come.
-type State int
-
-// The states, in order.
-const (
-	Requested State = iota
-	Inflight
-	Completed
-)
-
-func (s State) String() string { return [...]string{"requested", "inflight", "completed"}[s] }
-
-// An Instant is one action on the table. Times are digits, compared as text.
-type Instant struct {
-	Time   string
-	Action Action
-	State  State
-}
-
-// In returns the same instant in another state.
-func (i Instant) In(state State) Instant {
-	i.State = state
-	return i
-}
-
-// Path returns the name of the instant's file, relative to the table.
-func (i Instant) Path() string {
-	name := i.Time + "." + string(i.Action)
-	switch {
-	case i.State == Inflight && i.Action == ActionCommit:
-		name = i.Time + ".inflight"
-	case i.State != Completed:
-		name += "." + i.State.String()
-	}
-	return path.Join(Folder, name)
-}
-
-// IsWrite reports whether the instant's completed file is commit metadata.
-func (i Instant) IsWrite() bool {
-	return i.Action == ActionCommit || i.Action == ActionDeltaCommit || i.Action == ActionReplaceCommit
-}
-
-var instantName = regexp.MustCompile(`^(\d+)\.([a-z]+)(?:\.(requested|inflight))?$`)
-
-func parseInstant(name string) (Instant, bool) {
-	parts := instantName.FindStringSubmatch(name)
-	if parts == nil {
-		return Instant{}, false
-	}
-	instant := Instant{Time: parts[1], Action: Action(parts[2]), State: Completed}
-	switch {
-	case parts[2] == "inflight":
-		instant.Action, instant.State = ActionCommit, Inflight
-	case parts[3] == "inflight":
-		instant.State = Inflight
-	case parts[3] == "requested":
-		instant.State = Requested
-	}
-	return instant, true
+// A Layout says where and how a table keeps its timeline. Folders are relative to the table.
+type Layout struct {
+	Active, History string
+	// V2 is the layout of table versions 8 and 9: completion times, commits in Avro, history in Parquet.
+	V2 bool
 }
 
 // A Timeline is the active instants of a table at one moment.
 type Timeline struct {
+	Layout
 	// Instants are in order of time, each in the furthest state it has reached.
 	Instants []Instant
-	// completed holds the time of each write, and whether it has completed.
-	completed  map[string]bool
+
+	store storage.Store
+	url   string
+	files map[identity][]File
+	// writes holds the instants that write files, by time.
+	writes     map[string]Instant
 	firstWrite string
 }
 
+// A File is one state of an instant.
+type File struct {
+	Instant
+	Size     int64
+	Modified time.Time
+}
+
+// A compaction completes as a commit, so only a savepoint shares its time with another instant.
+type identity struct {
+	time      string
+	savepoint bool
+}
+
+func (i Instant) identity() identity { return identity{i.Time, i.Action == ActionSavepoint} }
+
 // Load lists the timeline of the table at the root of store.
-func Load(ctx context.Context, store storage.Store) (*Timeline, error) {
-	entries, err := store.List(ctx, Folder)
-	if err != nil {
-		return nil, err
-	}
-	// A compaction completes as a commit, so only a savepoint shares its time with another instant.
-	type identity struct {
-		time      string
-		savepoint bool
-	}
-	furthest := map[identity]Instant{}
-	for _, entry := range entries {
-		if instant, ok := parseInstant(entry.Name); ok {
-			id := identity{instant.Time, instant.Action == ActionSavepoint}
-			if earlier, seen := furthest[id]; !seen || earlier.State < instant.State {
-				furthest[id] = instant
-			}
+func Load(ctx context.Context, store storage.Store, layout Layout) (*Timeline, error) {
+	for vanished := (Instant{}); ; {
+		t, err := list(ctx, store, layout)
+		if err != nil {
+			return nil, err
+		}
+		// A listing made while instants are archived can have gaps, which would read as writes that
+		// never completed. The oldest go first, so there is no gap if the oldest is still there.
+		oldest := slices.IndexFunc(t.Instants, Instant.WritesFiles)
+		if oldest < 0 || t.Instants[oldest] == vanished {
+			return t, nil
+		}
+		vanished = t.Instants[oldest]
+		if exists, err := storage.Exists(ctx, store, t.Path(vanished)); exists || err != nil {
+			return t, err
 		}
 	}
-	t := &Timeline{completed: map[string]bool{}}
-	t.Instants = slices.SortedFunc(maps.Values(furthest), func(a, b Instant) int {
+}
+
+func list(ctx context.Context, store storage.Store, layout Layout) (*Timeline, error) {
+	entries, err := store.List(ctx, layout.Active)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	t := &Timeline{Layout: layout, store: store, url: store.URL("."), files: map[identity][]File{}}
+	for _, entry := range entries {
+		if instant, ok := parseInstant(entry.Name); ok && !entry.IsFolder {
+			t.files[instant.identity()] = append(t.files[instant.identity()], File{instant, entry.Size, entry.Modified})
+		}
+	}
+	for _, files := range t.files {
+		slices.SortStableFunc(files, func(a, b File) int { return cmp.Compare(a.State, b.State) })
+		t.Instants = append(t.Instants, files[len(files)-1].Instant)
+	}
+	slices.SortFunc(t.Instants, func(a, b Instant) int {
 		return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Action, b.Action))
 	})
+	t.index()
+	return t, nil
+}
+
+func (t *Timeline) index() {
+	t.writes, t.firstWrite = map[string]Instant{}, ""
 	for _, instant := range t.Instants {
-		if instant.IsWrite() || instant.Action == ActionCompaction {
-			t.completed[instant.Time] = instant.State == Completed
+		if instant.WritesFiles() {
+			t.writes[instant.Time] = instant
 			if instant.State == Completed && t.firstWrite == "" {
 				t.firstWrite = instant.Time
 			}
 		}
 	}
-	return t, nil
+}
+
+// Until returns the timeline without the instants after a time.
+func (t *Timeline) Until(time string) *Timeline {
+	earlier := *t
+	earlier.Instants = t.Select(func(i Instant) bool { return i.Time <= time })
+	earlier.index()
+	return &earlier
+}
+
+// Path returns the name of an instant's file, relative to the table.
+func (t *Timeline) Path(i Instant) string { return path.Join(t.Active, i.fileName()) }
+
+// Files returns the files of an instant, in order of state.
+func (t *Timeline) Files(i Instant) []File { return t.files[i.identity()] }
+
+// At returns the instant of a time, other than a savepoint.
+func (t *Timeline) At(time string) (Instant, bool) {
+	files := t.files[identity{time: time}]
+	if len(files) == 0 {
+		return Instant{}, false
+	}
+	return files[len(files)-1].Instant, true
 }
 
 // Committed reports whether readers see the files written at a time. As in Hudi, whatever is
 // older than the active timeline counts as committed, since only completed instants are archived.
 func (t *Timeline) Committed(time string) bool {
-	completed, listed := t.completed[time]
-	return completed || !listed && time < t.firstWrite
+	write, listed := t.writes[time]
+	return write.State == Completed || !listed && time < t.firstWrite
+}
+
+// Select returns the instants that pass a test, oldest first.
+func (t *Timeline) Select(test func(Instant) bool) []Instant {
+	return slices.DeleteFunc(slices.Clone(t.Instants), func(i Instant) bool { return !test(i) })
 }
 
 // Writes returns the completed writes, oldest first.
 func (t *Timeline) Writes() []Instant {
-	return slices.DeleteFunc(slices.Clone(t.Instants), func(i Instant) bool { return !i.IsWrite() || i.State != Completed })
+	return t.Select(func(i Instant) bool { return i.IsWrite() && i.State == Completed })
 }
 
 // Pending returns the instants that have not completed, oldest first.
 func (t *Timeline) Pending() []Instant {
-	return slices.DeleteFunc(slices.Clone(t.Instants), func(i Instant) bool { return i.State == Completed })
+	return t.Select(func(i Instant) bool { return i.State != Completed })
 }
 
-// NextTime returns the time for a new instant: the wall clock of now, or just after the newest
-// instant if that is later.
-func (t *Timeline) NextTime(now time.Time) string {
-	next := formatTime(now)
-	if len(t.Instants) > 0 {
-		if newest := t.Instants[len(t.Instants)-1].Time; newest >= next {
-			if at, err := ParseTime(newest); err == nil {
-				next = formatTime(at.Add(time.Millisecond))
-			}
-		}
+// Of returns the instants of one action, oldest first.
+func (t *Timeline) Of(action Action) []Instant {
+	return t.Select(func(i Instant) bool { return i.Action == action })
+}
+
+// NextTime returns the time for a new instant or completion: the wall clock of now, or just after
+// the newest time on the timeline and among others if that is later.
+func (t *Timeline) NextTime(now time.Time, others ...string) string {
+	newest := ""
+	for _, other := range others {
+		newest = max(newest, other)
+	}
+	for _, instant := range t.Instants {
+		newest = max(newest, instant.Time, instant.Completion)
+	}
+	next := FormatTime(now)
+	if at, err := ParseTime(newest); err == nil && newest >= next {
+		return FormatTime(at.Add(time.Millisecond))
 	}
 	return next
-}
-
-const timeLayout = "20060102150405.000"
-
-func formatTime(t time.Time) string {
-	text := t.Format(timeLayout)
-	return text[:14] + text[15:]
-}
-
-// ParseTime returns the wall clock that an instant's time spells, as if it were UTC.
-func ParseTime(text string) (time.Time, error) {
-	text += "00000000000000000" // old tables have no milliseconds
-	return time.Parse(timeLayout, text[:14]+"."+text[14:17])
 }

@@ -45,9 +45,10 @@ func (w *Writer) WriteFile(ctx context.Context, work index.Work) (timeline.Write
 		stat.PreviousCommit, stat.Inserts = timeline.NoPreviousCommit, int64(rows-bitutil.CountSetBits(work.Omit, 0, rows))
 		err = w.createBase(ctx, &stat, stat.Inserts, func(base *basefile.Writer) error { return w.insert(ctx, base, work) })
 	case w.Table.Config.Type() == hudi.MergeOnRead && !work.Rewrite:
-		name := slice.NewLogFileName()
-		stat.PreviousCommit, stat.Rows = slice.LogInstant, stat.Updates
-		stat.LogVersion, stat.BaseFile, stat.LogFiles = slice.NextLogVersion, slice.Base.Name, []string{name}
+		log := slice.NewLog(w.Table, w.Write.Instant.Time)
+		name := log.LogFiles[0]
+		stat.PreviousCommit, stat.Rows = log.PreviousCommit, stat.Updates
+		stat.LogVersion, stat.BaseFile, stat.LogFiles = log.LogVersion, log.BaseFile, log.LogFiles
 		err = w.create(ctx, &stat, name, func(file io.Writer) error { return w.log(ctx, file, work) })
 	case len(slice.Logs) > 0:
 		err = w.mergeSlice(ctx, &stat, work)

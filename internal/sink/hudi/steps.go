@@ -94,7 +94,7 @@ func (s *Sink) begin(ctx context.Context, target sink.Target) (plan writePlan, e
 	if err != nil {
 		return plan, err
 	}
-	if plan.Write, err = s.run.Begin(ctx); err != nil {
+	if _, plan.Write, err = s.run.Begin(ctx, false); err != nil {
 		return plan, err
 	}
 	// A change after Begin fails the commit, so what is read from here on holds for it.
@@ -210,5 +210,9 @@ func (s *Sink) Commit(ctx context.Context, from scratch.Ref, batches []scratch.R
 		}
 		stats = append(stats, written...)
 	}
-	return plan.Write.Instant.Time, s.run.Commit(ctx, plan.Write, plan.Shape.Schema, stats)
+	commit := timeline.Commit{WriteStats: map[string][]timeline.WriteStat{}, Extra: map[string]string{timeline.SchemaKey: plan.Shape.Schema}, Operation: "UPSERT"}
+	for _, stat := range stats {
+		commit.WriteStats[stat.Partition] = append(commit.WriteStats[stat.Partition], stat)
+	}
+	return plan.Write.Instant.Time, s.run.Commit(ctx, plan.Write, commit)
 }
