@@ -121,7 +121,7 @@ func (r *run) checkSplit(ctx context.Context, plan plan, split source.Split, rep
 
 func (p plan) mapColumns(columns []arrow.Field) []ColumnMapping {
 	sourceTypes := map[string]string{}
-	for _, column := range p.source.Columns {
+	for _, column := range p.source.columns() {
 		sourceTypes[schema.FoldName(column.Name)] = schema.TypeName(column.Type)
 	}
 	mappings := make([]ColumnMapping, len(columns))

@@ -104,7 +104,11 @@ func (p Pipeline) open(in step.Run) (*run, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.sink = hudi.New(lake, *j.Destination.Hudi, in.ID, in.Parallelism, taskMemory(in.Parallelism, j.Resources.Memory))
+	table, err := hudi.New(lake, *j.Destination.Hudi, p.Links.Named[j.Destination.Hudi.Link], in.ID, in.Parallelism, taskMemory(in.Parallelism, j.Resources.Memory))
+	if err != nil {
+		return nil, err
+	}
+	table.Timezone, r.sink = j.Timezone, table
 	return r, nil
 }
 

@@ -4,8 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -16,12 +17,22 @@ import (
 	"github.com/lakeferry/lakeferry/internal/scratch"
 	"github.com/lakeferry/lakeferry/internal/sink"
 	"github.com/lakeferry/lakeferry/internal/source"
+	"github.com/lakeferry/lakeferry/internal/transform"
 	"github.com/lakeferry/lakeferry/job"
 )
 
+// An input is a source's plan, with what the job does to its rows.
+type input struct {
+	source.Plan
+	Transform transform.Transform
+}
+
+// columns are those of the rows once they are transformed.
+func (in input) columns() []arrow.Field { return in.Transform.Columns(in.Columns) }
+
 // A plan fits a source to a table.
 type plan struct {
-	source source.Plan
+	source input
 	target sink.Target
 	// known are the table's columns before the run.
 	known []arrow.Field
@@ -41,9 +52,12 @@ func (r *run) plan(ctx context.Context, thorough bool) (p plan, err error) {
 	if p.known, err = r.sink.Columns(ctx); err != nil {
 		return p, err
 	}
-	p.source, err = r.source.Plan(ctx, source.Request{Known: p.known, Thorough: thorough, Parallelism: r.Parallelism, MaxSplits: step.MaxTasks})
+	p.source.Plan, err = r.source.Plan(ctx, source.Request{Known: p.known, Thorough: thorough, Parallelism: r.Parallelism, MaxSplits: step.MaxTasks})
 	if p.notes = p.source.Notes; err != nil || len(p.source.Splits) == 0 || len(p.source.Columns) == 0 {
 		p.source.Splits = nil
+		return p, err
+	}
+	if p.source.Transform, err = transform.New(r.Job, p.source.Columns, p.known, time.Now()); err != nil {
 		return p, err
 	}
 	wanted, err := p.pairColumns(r.Job)
@@ -67,29 +81,35 @@ func (r *run) plan(ctx context.Context, thorough bool) (p plan, err error) {
 
 // pairColumns applies the job's rules for columns that only one side has, and returns those to load.
 func (p *plan) pairColumns(j job.Job) ([]arrow.Field, error) {
+	columns := p.source.columns()
 	if len(p.known) == 0 {
-		return p.source.Columns, nil
+		return columns, nil
 	}
 	if j.MissingColumns == job.ColumnsFail {
 		const remedy = "; add it there, or set missingColumns: fill to write NULL"
 		for _, gap := range p.source.Gaps {
-			if schema.Find(p.known, gap.Column) >= 0 {
+			if i := schema.Find(p.known, gap.Column); i >= 0 && !isDeleteColumn(p.known[i]) && p.known[i].Name != p.source.Transform.ImportTimeField {
 				return nil, failure.BadInput.Errorf("%s lacks the table's column %s"+remedy, gap.Where, gap.Column)
 			}
 		}
-		if missing := schema.Without(p.known, p.source.Columns); len(missing) > 0 {
+		if missing := schema.Without(p.known, columns); len(missing) > 0 {
 			return nil, failure.BadInput.Errorf("the source lacks the table's %s"+remedy, describeColumns(missing))
 		}
 	}
-	switch extra := schema.Without(p.source.Columns, p.known); {
+	// Without the column that marks them, deletes would be loaded as rows.
+	switch extra := slices.DeleteFunc(schema.Without(columns, p.known), isDeleteColumn); {
 	case len(extra) == 0 || j.NewColumns == job.ColumnsAdd:
-		return p.source.Columns, nil
+		return columns, nil
 	case j.NewColumns == job.ColumnsFail:
 		return nil, failure.BadInput.Errorf("the table lacks the source's %s; set newColumns to add or ignore", describeColumns(extra))
 	default:
 		p.notes = append(p.notes, fmt.Sprintf("The table lacks the source's %s, which newColumns says to ignore.", describeColumns(extra)))
-		return p.known, nil
+		return schema.Without(columns, extra), nil
 	}
+}
+
+func isDeleteColumn(column arrow.Field) bool {
+	return schema.FoldName(column.Name) == schema.FoldName(sink.DeleteColumn)
 }
 
 func describeColumns(columns []arrow.Field) string {
@@ -104,8 +124,8 @@ func describeColumns(columns []arrow.Field) string {
 	return "columns " + strings.Join(names, ", ")
 }
 
-func (r *run) newBinder(from source.Plan, to sink.Writer) (*convert.Binder, error) {
-	binder, err := convert.NewBinder(from.Columns, to.Columns(), nil, r.zone)
+func (r *run) newBinder(from input, to sink.Writer) (*convert.Binder, error) {
+	binder, err := convert.NewBinder(from.columns(), to.Columns(), nil, r.zone)
 	if err != nil {
 		return nil, failure.BadInput.Errorf("the source does not fit the table: %w", err)
 	}
@@ -115,7 +135,7 @@ func (r *run) newBinder(from source.Plan, to sink.Writer) (*convert.Binder, erro
 // A storedPlan is the output of PlanSplits. Each split is a blob of its own, so that reading one
 // does not cost as much as all.
 type storedPlan struct {
-	// Source is a [source.Plan] without splits, as JSON.
+	// Source is an [input] without splits, as JSON.
 	Source []byte
 	Splits []scratch.Ref
 	Target sink.Target

@@ -69,7 +69,7 @@ func (p Pipeline) ReadSplit(ctx context.Context, in step.Task, report func(step.
 	if err != nil {
 		return result, err
 	}
-	var from source.Plan
+	var from input
 	if err := json.Unmarshal(plan.Source, &from); err != nil {
 		return result, err
 	}

@@ -20,17 +20,21 @@ type carried struct {
 }
 
 // transfer hands the rows of a split to a writer. Runs and checks share it, so that they agree.
-func (r *run) transfer(ctx context.Context, from source.Plan, split source.Split, to sink.Writer, after func(carried) error) error {
+func (r *run) transfer(ctx context.Context, from input, split source.Split, to sink.Writer, after func(carried) error) error {
 	binder, err := r.newBinder(from, to)
 	if err != nil {
 		return err
 	}
-	return r.source.Read(ctx, from, split, func(batch source.Batch) error {
+	return r.source.Read(ctx, from.Plan, split, func(batch source.Batch) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		rows, faults := binder.Bind(batch.Rows)
-		faults, err := to.Write(rows, schema.FirstFaults(slices.Concat(batch.Faults, faults)))
+		rows, transformFaults, err := from.Transform.Apply(batch.Rows)
+		if err != nil {
+			return err
+		}
+		rows, faults := binder.Bind(rows)
+		faults, err = to.Write(rows, schema.FirstFaults(slices.Concat(batch.Faults, transformFaults, faults)))
 		if err != nil {
 			return err
 		}

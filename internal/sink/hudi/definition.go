@@ -17,6 +17,7 @@ import (
 	"github.com/lakeferry/lakeferry/internal/parquet/write"
 	"github.com/lakeferry/lakeferry/internal/schema"
 	"github.com/lakeferry/lakeferry/internal/sink"
+	"github.com/lakeferry/lakeferry/job"
 )
 
 // A definition is the detail of a [sink.Target].
@@ -32,6 +33,11 @@ type shape struct {
 	Lists      write.ListLayout
 	Keys       keygen.Spec
 	Precombine []int
+	// GlobalKeys says that a key is unique in the whole table, and can change its partition.
+	GlobalKeys bool
+	// Deletes holds the position of the column that marks deletes, if there is one.
+	Deletes []int
+	Codec   write.Codec
 }
 
 func decodeDefinition(target sink.Target) (d definition, err error) {
@@ -44,7 +50,11 @@ func (s shape) layout() (*basefile.Layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	return basefile.NewLayout(tableSchema, s.Lists), nil
+	layout := basefile.NewLayout(tableSchema, s.Lists)
+	for _, column := range layout.Columns {
+		column.SetCodec(s.Codec)
+	}
+	return layout, nil
 }
 
 // Prepare describes the table as it will be once it has these columns too. It changes nothing.
@@ -57,7 +67,14 @@ func (s *Sink) Prepare(ctx context.Context, columns []arrow.Field) (sink.Target,
 	if err != nil {
 		return sink.Target{}, err
 	}
-	target := sink.Target{Creates: table == nil, Settings: Settings(d.Config)}
+	if _, err := s.clearedPartitions(d.Shape); err != nil {
+		return sink.Target{}, err
+	}
+	tuning, err := s.tuning(d.Config)
+	if err != nil {
+		return sink.Target{}, err
+	}
+	target := sink.Target{Creates: table == nil, Settings: Settings(d.Config), Notes: slices.Concat(s.choices.notes, tuning.Notes)}
 	if slices.ContainsFunc(columns, isMetaColumn) {
 		target.Notes = append(target.Notes, "The source's _hoodie_ meta columns are left out, since the table makes its own.")
 	}
@@ -84,22 +101,35 @@ func (s *Sink) define(ctx context.Context, table *hudi.Table, stored *avro.Schem
 	} else if d.Config, err = s.newConfig(tableSchema); err != nil {
 		return d, err
 	}
-	config := d.Config
-	d.Shape = shape{Schema: tableSchema.String(), Keys: keygen.Spec{
-		NameKeyParts: len(config.KeyFields()) > 1, HiveStyle: config.HiveStyle(), URLEncode: config.URLEncode(),
-	}}
-	for i, positions := range []*[]int{&d.Shape.Keys.Key, &d.Shape.Keys.Partition, &d.Shape.Precombine} {
-		if *positions, err = roles[i].find(roles[i].stored(config), tableSchema.Fields()); err != nil {
-			return d, err
-		}
-	}
-	if config.KeyGenerator() == hudi.NonpartitionedKeys {
-		d.Shape.Keys.Partition = nil
-	}
-	if table != nil {
+	if d.Shape, err = s.newShape(d.Config, tableSchema); err == nil && table != nil {
 		err = d.Shape.followStoredRows(ctx, table)
 	}
 	return d, err
+}
+
+func (s *Sink) newShape(config hudi.Config, tableSchema *avro.Schema) (made shape, err error) {
+	set, columns := s.settings(config), tableSchema.Fields()
+	made = shape{
+		Schema: tableSchema.String(), Codec: write.Codec(set[setCodec]),
+		GlobalKeys: set[setKeyScope] == job.KeyScopeTable && partitionOutsideKey(set) != "",
+	}
+	if made.Keys, err = s.keySpec(config, set, columns); err != nil {
+		return made, err
+	}
+	if made.Precombine, err = s.findColumns(set, setPrecombine, columns); err != nil {
+		return made, err
+	}
+	if set[setLaterWins] != "" && made.Precombine != nil {
+		return made, failure.InField(s.choices.field(setLaterWins), "this lets the later row win, but the larger %s does; remove the option, or use a table without precombine", set[setPrecombine])
+	}
+	if i := schema.Find(columns, sink.DeleteColumn); i >= 0 {
+		if columns[i].Type.ID() != arrow.BOOL {
+			return made, failure.BadInput.Errorf("the column %s marks deletes, so it must be boolean, but it is %s; state that type in the source's schema",
+				sink.DeleteColumn, schema.TypeName(columns[i].Type))
+		}
+		made.Deletes = []int{i}
+	}
+	return made, nil
 }
 
 // extend returns a schema with the columns it lacks added.
@@ -118,10 +148,8 @@ func (s *Sink) extend(stored *avro.Schema, columns []arrow.Field) (extended *avr
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", s.URL(), err)
 	}
-	for _, name := range []string{"_hoodie_is_deleted", "_hoodie_operation"} {
-		if schema.Find(extended.Fields(), name) >= 0 {
-			return nil, failure.BadInput.Errorf("the column %s makes Hudi treat rows as deletes, which Lakeferry cannot write; leave it out of the source's schema", name)
-		}
+	if schema.Find(extended.Fields(), "_hoodie_operation") >= 0 {
+		return nil, failure.BadInput.Errorf("the column _hoodie_operation makes Hudi treat rows as a change log, which Lakeferry cannot write; leave it out of the source's schema")
 	}
 	return extended, nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/lakeferry/lakeferry/internal/failure"
 	"github.com/lakeferry/lakeferry/internal/hudi"
 	"github.com/lakeferry/lakeferry/internal/hudi/avro"
+	"github.com/lakeferry/lakeferry/internal/link"
 	"github.com/lakeferry/lakeferry/internal/scratch"
 	"github.com/lakeferry/lakeferry/internal/sink"
 	"github.com/lakeferry/lakeferry/internal/storage"
@@ -18,15 +19,28 @@ import (
 
 // A Sink is one run's access to its table.
 type Sink struct {
-	spec job.Hudi
-	run  hudi.Run
+	// Timezone is the job's, in which time partitions are cut unless options say otherwise.
+	Timezone string
+
+	spec    job.Hudi
+	choices choices
+	run     hudi.Run
 	// parallelism and memory are those of the run and of each of its tasks.
 	parallelism, memory int
 }
 
 // New returns the sink for a table whose location is relative to store.
-func New(store storage.Store, spec job.Hudi, runID string, parallelism, memory int) *Sink {
-	return &Sink{spec: spec, run: hudi.Run{Store: storage.Sub(store, spec.Location), ID: runID}, parallelism: parallelism, memory: memory}
+func New(store storage.Store, spec job.Hudi, place link.Link, runID string, parallelism, memory int) (*Sink, error) {
+	zone, err := place.TimelineZone()
+	if err != nil {
+		return nil, failure.InField(fieldPrefix+"link", "%v", err)
+	}
+	choices, err := readChoices(spec, place.Options)
+	if err != nil {
+		return nil, err
+	}
+	run := hudi.Run{Store: storage.Sub(store, spec.Location), ID: runID, Zone: zone, DropIndexes: spec.DropIndexes}
+	return &Sink{spec: spec, choices: choices, run: run, parallelism: parallelism, memory: memory}, nil
 }
 
 // URL returns the table's canonical address.
