@@ -36,7 +36,7 @@ type Source interface {
 }
 
 // A Sink is one run's access to one table. Any method may be called again after a crash, also
-// while an earlier call is still running. Only CreateTable and Commit change what readers see.
+// while an earlier call is still running. Only commits change the rows that readers see.
 type Sink interface {
 	// URL returns the table's canonical address.
 	URL() string
@@ -51,13 +51,24 @@ type Sink interface {
 	// NewWriter returns a writer that stages rows in out or, if that is nil, only checks them.
 	NewWriter(target sink.Target, out *scratch.Writer) (sink.Writer, error)
 
+	// CheckEmpty says whether the job may go on with no rows to write.
+	CheckEmpty() error
+
 	// The rest are the steps of the same names. splits hold what each writer's Finish returned.
 
 	CreateTable(ctx context.Context, target sink.Target) (created bool, err error)
-	PlanWrite(ctx context.Context, target sink.Target, splits []scratch.Ref) (step.WritePlan, error)
+	Rollback(ctx context.Context) (step.RolledBack, error)
+	Clear(ctx context.Context, target sink.Target) (step.Cleared, error)
+	PlanWrite(ctx context.Context, target sink.Target, splits []scratch.Ref, cleared scratch.Ref) (step.WritePlan, error)
 	MatchKeys(ctx context.Context, plan scratch.Ref, task int) (step.KeysMatched, error)
 	WriteBatch(ctx context.Context, matched scratch.Ref, task int, report func(step.Progress)) (step.BatchWritten, error)
+	// Commit completes a compaction too.
 	Commit(ctx context.Context, plan scratch.Ref, batches []scratch.Ref) (instant string, err error)
+	CommitMicrobatch(ctx context.Context, target sink.Target, batch sink.Microbatch) (step.MicrobatchCommitted, error)
+	PlanCompaction(ctx context.Context, execute bool) (step.CompactionPlan, error)
+	Compact(ctx context.Context, plan scratch.Ref, task int, report func(step.Progress)) (step.BatchWritten, error)
+	Clean(ctx context.Context) (step.Cleaned, error)
+	Archive(ctx context.Context) (step.Archived, error)
 	CleanUp(ctx context.Context) (instant string, err error)
 }
 
@@ -77,8 +88,13 @@ type run struct {
 // runID keeps an ID fit to be part of a file's name.
 var runID = regexp.MustCompile(`^[A-Za-z0-9-]{1,100}$`)
 
+// open opens a job's sink and, if it has one, its source.
 func (p Pipeline) open(in step.Run) (*run, error) {
-	if err := in.Job.Validate(); err != nil {
+	validate := in.Job.Validate
+	if in.Job.Source == (job.Source{}) {
+		validate = in.Job.ValidateDestination
+	}
+	if err := validate(); err != nil {
 		return nil, failure.InvalidJob.Errorf("%w", err)
 	}
 	if !runID.MatchString(in.ID) {
@@ -93,18 +109,20 @@ func (p Pipeline) open(in step.Run) (*run, error) {
 	}
 	r := &run{Run: in, zone: zone}
 
-	files, err := p.Links.Store("source.file.link", j.Source.File.Link)
-	if err != nil {
-		return nil, err
-	}
-	if r.source, err = file.New(files, *j.Source.File, zone); err != nil {
-		return nil, err
+	if j.Source.File != nil {
+		files, err := p.Links.Store("source.file.link", j.Source.File.Link)
+		if err != nil {
+			return nil, err
+		}
+		if r.source, err = file.New(files, *j.Source.File, zone); err != nil {
+			return nil, err
+		}
 	}
 	lake, err := p.Links.Store("destination.hudi.link", j.Destination.Hudi.Link)
 	if err != nil {
 		return nil, err
 	}
-	table, err := hudi.New(lake, *j.Destination.Hudi, p.Links.Named[j.Destination.Hudi.Link], in.ID, in.Parallelism, taskMemory(in.Parallelism, j.Resources.Memory))
+	table, err := hudi.New(lake, *j.Destination.Hudi, p.Links.Named[j.Destination.Hudi.Link], in.ID, in.Parallelism, taskMemory(in.Parallelism, j))
 	if err != nil {
 		return nil, err
 	}
@@ -124,8 +142,11 @@ func parallelism(wanted int, memory job.ByteSize) int {
 	return max(1, min(wanted, int((memory-programMemory)/leastShare)))
 }
 
-func taskMemory(parallelism int, memory job.ByteSize) int {
-	return int(memory-programMemory) / parallelism / 3
+func taskMemory(tasks int, j job.Job) int {
+	if j.Destination.Hudi.CommitMode == job.CommitMicrobatch {
+		tasks++ // the commits run beside the reads
+	}
+	return int(j.Resources.Memory-programMemory) / tasks / 3
 }
 
 // openUnnamed opens a job that will stage nothing.
@@ -137,11 +158,17 @@ func (p Pipeline) Fingerprint(ctx context.Context, j job.Job) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	input, err := r.source.Fingerprint(ctx)
-	if err != nil {
-		return "", err
+	var input string
+	if r.source != nil {
+		if input, err = r.source.Fingerprint(ctx); err != nil {
+			return "", err
+		}
 	}
-	work, err := json.Marshal([]any{r.Job, r.sink.URL(), input})
-	sum := sha256.Sum256(work)
-	return hex.EncodeToString(sum[:]), err
+	return digest(r.Job, r.sink.URL(), input)
+}
+
+func digest(values ...any) (string, error) {
+	text, err := json.Marshal(values)
+	sum := sha256.Sum256(text)
+	return hex.EncodeToString(sum[:16]), err
 }

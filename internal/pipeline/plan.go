@@ -46,15 +46,24 @@ func (p plan) bytes() (total int64) {
 	return total
 }
 
-// plan finds every fault of the job that shows without reading all rows. It has no target if the
-// source has no columns.
+// plan finds every fault of the job that shows without reading all rows. It has no target if there
+// is nothing to do.
 func (r *run) plan(ctx context.Context, thorough bool) (p plan, err error) {
+	if r.source == nil {
+		return p, failure.InField("source", "say where rows come from")
+	}
 	if p.known, err = r.sink.Columns(ctx); err != nil {
 		return p, err
 	}
 	p.source.Plan, err = r.source.Plan(ctx, source.Request{Known: p.known, Thorough: thorough, Parallelism: r.Parallelism, MaxSplits: step.MaxTasks})
-	if p.notes = p.source.Notes; err != nil || len(p.source.Splits) == 0 || len(p.source.Columns) == 0 {
+	if p.notes = p.source.Notes; err != nil {
+		return p, err
+	}
+	if len(p.source.Splits) == 0 || len(p.source.Columns) == 0 {
 		p.source.Splits = nil
+		if err = r.sink.CheckEmpty(); err == nil && r.Job.Destination.Hudi.Clears() && len(p.known) > 0 {
+			p.target, err = r.sink.Prepare(ctx, nil)
+		}
 		return p, err
 	}
 	if p.source.Transform, err = transform.New(r.Job, p.source.Columns, p.known, time.Now()); err != nil {
@@ -138,11 +147,17 @@ type storedPlan struct {
 	// Source is an [input] without splits, as JSON.
 	Source []byte
 	Splits []scratch.Ref
+	// Input is the same for two plans that have the same splits.
+	Input  string
 	Target sink.Target
 }
 
 func (p plan) store(out *scratch.Writer) (any, error) {
-	stored := storedPlan{Target: p.target}
+	input, err := digest(p.source.Splits)
+	if err != nil {
+		return nil, err
+	}
+	stored := storedPlan{Input: input, Target: p.target}
 	for _, split := range p.source.Splits {
 		ref, err := out.PutValue(split)
 		if err != nil {
@@ -151,7 +166,6 @@ func (p plan) store(out *scratch.Writer) (any, error) {
 		stored.Splits = append(stored.Splits, ref)
 	}
 	p.source.Splits = nil
-	var err error
 	stored.Source, err = json.Marshal(p.source)
 	return stored, err
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/lakeferry/lakeferry/activities/step"
 	"github.com/lakeferry/lakeferry/internal/failure"
 	"github.com/lakeferry/lakeferry/internal/scratch"
+	"github.com/lakeferry/lakeferry/internal/sink"
 	"github.com/lakeferry/lakeferry/internal/source"
 )
 
@@ -29,8 +30,8 @@ func (p Pipeline) PlanSplits(ctx context.Context, in step.PlanSplitsInput) (step
 		return step.SplitPlan{}, err
 	}
 	plan, err := r.plan(ctx, in.Thorough)
-	out := step.SplitPlan{Splits: len(plan.source.Splits), Bytes: plan.bytes(), Notes: plan.notes}
-	if err != nil || out.Splits == 0 {
+	out := step.SplitPlan{Splits: len(plan.source.Splits), Bytes: plan.bytes(), Notes: plan.notes, Compaction: plan.target.Compaction}
+	if err != nil || plan.target.Detail == nil {
 		return out, err
 	}
 	ref, err := r.sink.Scratch().Write(ctx, plan.store)
@@ -103,10 +104,7 @@ func (p Pipeline) ReadSplit(ctx context.Context, in step.Task, report func(step.
 		if err != nil {
 			return nil, err
 		}
-		staged, err := writer.Finish()
-		if err == nil {
-			read.Staged, err = out.PutValue(staged)
-		}
+		read.Staged, result.Microbatches, err = writer.Finish()
 		return read, err
 	})
 	result.Output, result.Bytes = step.Token(ref.String()), split.Bytes
@@ -123,6 +121,15 @@ func (p Pipeline) CreateTable(ctx context.Context, in step.Planned) (step.TableC
 	return step.TableCreated{Created: created}, err
 }
 
+// Clear lists what the run's first commit is to replace.
+func (p Pipeline) Clear(ctx context.Context, in step.Planned) (step.Cleared, error) {
+	r, plan, err := p.openPlanned(ctx, in)
+	if err != nil {
+		return step.Cleared{}, err
+	}
+	return r.sink.Clear(ctx, plan.Target)
+}
+
 // PlanWrite begins the write of all staged rows.
 func (p Pipeline) PlanWrite(ctx context.Context, in step.Gather) (step.WritePlan, error) {
 	r, plan, err := p.openPlanned(ctx, in.Planned)
@@ -137,7 +144,36 @@ func (p Pipeline) PlanWrite(ctx context.Context, in step.Gather) (step.WritePlan
 		}
 		staged[i] = read.Staged
 	}
-	return r.sink.PlanWrite(ctx, plan.Target, staged)
+	cleared, err := parseIfAny(in.From)
+	if err != nil {
+		return step.WritePlan{}, err
+	}
+	return r.sink.PlanWrite(ctx, plan.Target, staged, cleared)
+}
+
+// parseIfAny returns the zero ref for the output of a step that did not run.
+func parseIfAny(output step.Token) (scratch.Ref, error) {
+	if output == "" {
+		return scratch.Ref{}, nil
+	}
+	return scratch.ParseRef(string(output))
+}
+
+// CommitMicrobatch writes and publishes the next rows of the source.
+func (p Pipeline) CommitMicrobatch(ctx context.Context, in step.Microbatch) (result step.MicrobatchCommitted, err error) {
+	r, plan, err := p.openPlanned(ctx, in.Planned)
+	if err != nil {
+		return result, err
+	}
+	read, err := load[readSplit](ctx, r, in.From)
+	if err != nil {
+		return result, err
+	}
+	batch := sink.Microbatch{Job: r.Job.Name, Input: plan.Input, Split: in.Split, Index: in.Index, Staged: read.Staged}
+	if batch.Cleared, err = parseIfAny(in.Cleared); err != nil {
+		return result, err
+	}
+	return r.sink.CommitMicrobatch(ctx, plan.Target, batch)
 }
 
 // openFrom opens a run, and finds the outputs of its earlier steps.

@@ -5,6 +5,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/lakeferry/lakeferry/internal/schema"
+	"github.com/lakeferry/lakeferry/internal/scratch"
 )
 
 // DeleteColumn names the boolean column that marks a row as a delete.
@@ -14,6 +15,8 @@ const DeleteColumn = "_hoodie_is_deleted"
 type Target struct {
 	// Creates says that the table does not exist yet.
 	Creates bool
+	// Compaction is the job's mode, or off if the table has no logs to compact.
+	Compaction string
 	// Settings describe the table to the user.
 	Settings []Setting
 	// Notes tell the user what was decided for them.
@@ -34,6 +37,15 @@ type Writer interface {
 	Write(rows arrow.RecordBatch, faults []schema.Fault) ([]schema.Fault, error)
 	// Key returns the key of a row of the last batch, or "" if it has none.
 	Key(row int) string
-	// Finish returns what the sink's later steps need to know of the split, as a value for gob.
-	Finish() (any, error)
+	// Finish stores what the sink's later steps need to know of the split.
+	Finish() (staged scratch.Ref, microbatches int, err error)
+}
+
+// A Microbatch is one of those that a split's [Writer] staged.
+type Microbatch struct {
+	// Job is the job's name, and Input identifies its splits.
+	Job, Input   string
+	Split, Index int
+	// Staged is what the writer's Finish returned. Cleared is the output of Clear, or zero.
+	Staged, Cleared scratch.Ref
 }

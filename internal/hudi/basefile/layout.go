@@ -3,9 +3,11 @@ package basefile
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/lakeferry/lakeferry/internal/hudi/avro"
 	"github.com/lakeferry/lakeferry/internal/parquet/write"
@@ -21,8 +23,11 @@ const (
 	MetaColumns
 )
 
-// RowGroupBytes is the size of a full row group before it is encoded.
-const RowGroupBytes = 32 << 20
+// Sizes of a row group before it is encoded: a full one, and one too small to be worth keeping apart.
+const (
+	RowGroupBytes      = 32 << 20
+	SmallRowGroupBytes = 4 << 20
+)
 
 // A Layout is the columns of a table's base files.
 type Layout struct {
@@ -48,6 +53,25 @@ func Keyed[T any](columns []T) []T {
 // WithoutMeta returns the table's own columns of stored rows.
 func WithoutMeta(stored arrow.RecordBatch) arrow.RecordBatch {
 	return array.NewRecordBatch(arrow.NewSchema(stored.Schema().Fields()[MetaColumns:], nil), stored.Columns()[MetaColumns:], stored.NumRows())
+}
+
+// DeleteColumn returns the position of the column that makes a row a delete of its key, or -1.
+func DeleteColumn(fields []arrow.Field) int {
+	return slices.IndexFunc(fields, func(f arrow.Field) bool {
+		return f.Type.ID() == arrow.BOOL && strings.EqualFold(f.Name, "_hoodie_is_deleted")
+	})
+}
+
+// IsDelete reports whether a row is a delete, given the [DeleteColumn].
+func IsDelete(columns []arrow.Array, deleteColumn, row int) bool {
+	return deleteColumn >= 0 && columns[deleteColumn].IsValid(row) && columns[deleteColumn].(*array.Boolean).Value(row)
+}
+
+// OneString returns an array of one value.
+func OneString(value string) arrow.Array {
+	builder := array.NewStringBuilder(memory.DefaultAllocator)
+	builder.Append(value)
+	return builder.NewArray()
 }
 
 // Sequence returns the _hoodie_commit_seqno of every row that an instant writes. Nothing in Hudi

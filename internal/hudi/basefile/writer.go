@@ -72,14 +72,14 @@ func (w *Writer) Inherit(old *Reader) bool {
 
 // AddFresh adds some of a batch of keyed rows, as written by this instant.
 func (w *Writer) AddFresh(keyed arrow.RecordBatch, rows []int32) error {
-	w.hashKeys(keyed.Column(0), rows)
+	w.AddKeys(keyed.Column(0), rows)
 	w.fresh.Append(keyed.Columns(), rows)
 	return w.flush(RowGroupBytes)
 }
 
 // AddStored adds some of a batch that has all columns of the layout, as written earlier.
 func (w *Writer) AddStored(stored arrow.RecordBatch, rows []int32) error {
-	w.hashKeys(stored.Column(KeyColumn), rows)
+	w.AddKeys(stored.Column(KeyColumn), rows)
 	w.stored.Append(withoutConstants(stored.Columns()), rows)
 	return w.flush(RowGroupBytes)
 }
@@ -108,7 +108,7 @@ func (w *Writer) AddEncoded(file []byte, keys Keys) error {
 	return w.writeFresh(len(keys.Hashes), chunks)
 }
 
-// AddRowGroup adds a row group whose keys are among those inherited. chunksOf appends the chunks
+// AddRowGroup adds a row group whose keys are inherited or added. chunksOf appends the chunks
 // of one column of the layout, made with the writer's Encoder.
 func (w *Writer) AddRowGroup(rows int, chunksOf func(chunks []write.Chunk, column int) ([]write.Chunk, error)) (err error) {
 	var chunks []write.Chunk
@@ -128,7 +128,11 @@ func positions(n int) []int {
 	return all
 }
 
-func (w *Writer) hashKeys(column arrow.Array, rows []int32) {
+// NeedsKeys reports whether the keys of a row group must be added with it.
+func (w *Writer) NeedsKeys() bool { return w.filter != nil }
+
+// AddKeys adds some keys to the file's Bloom filter and range.
+func (w *Writer) AddKeys(column arrow.Array, rows []int32) {
 	if w.filter != nil {
 		keys := column.(*array.String)
 		w.hashes, w.added.Hashes = HashKeys(w.hashes[:0], keys), w.added.Hashes[:0]
@@ -173,8 +177,24 @@ func (w *Writer) writeStored(rows int, chunks []write.Chunk) error {
 		w.Encoder.Constant(w.layout.Columns[FileNameColumn], w.id.Name, rows)))
 }
 
+// foldFresh moves a few fresh rows in with the stored ones, so that a file that is filled a
+// little at a time does not gain a row group each time.
+func (w *Writer) foldFresh() {
+	if used, _ := w.fresh.Size(); used < SmallRowGroupBytes {
+		firsts := make([]int32, w.fresh.Count)
+		w.stored.Buffers[CommitTimeColumn].Append(OneString(w.id.Instant), firsts)
+		w.stored.Buffers[SequenceColumn].Append(OneString(Sequence(w.id.Instant)), firsts)
+		(&write.Rows{Buffers: w.stored.Buffers[KeyColumn:]}).Load(w.fresh.Dump(nil))
+		w.stored.Count += w.fresh.Count
+		w.fresh.Reset()
+	}
+}
+
 // Finish writes the remaining rows and the footer, and returns the number of rows.
 func (w *Writer) Finish() (int64, error) {
+	if w.stored.Count > 0 && w.fresh.Count > 0 {
+		w.foldFresh()
+	}
 	if err := w.flush(0); err != nil {
 		return 0, err
 	}

@@ -4,100 +4,131 @@ import (
 	"context"
 	"encoding/binary"
 	"hash/maphash"
+	"slices"
 	"unsafe"
-
-	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/lakeferry/lakeferry/internal/hudi/basefile"
 	"github.com/lakeferry/lakeferry/internal/hudi/merge"
 	"github.com/lakeferry/lakeferry/internal/hudi/stage"
-	"github.com/lakeferry/lakeferry/internal/schema"
 	"github.com/lakeferry/lakeferry/internal/spill"
 )
 
 // stagedSource stands in for a candidate's number in the entry of a staged row.
 const stagedSource = -1
 
-// join compares the staged keys with each other and with the stored ones. It sets the bit in omit
-// of each row that is not a new key, and routes the changes.
+// An entry is a staged or stored row or delete.
+type entry struct {
+	merge.Entry
+	source int32
+	// order grows through the staged rows as they stand in the source.
+	order int64
+}
+
+// join compares the staged keys with each other and with the stored ones, and tells the router
+// of each row that is not a new key.
 //
 // If the staged keys do not fit in memory, both sides are spilled by hash and joined a bucket at a time.
-func (m *Matcher) join(ctx context.Context, segments []stage.Segment, candidates []candidate, omit []byte, r *router) error {
-	stored := merge.NewReader(m.View.Table, m.Staged.Layout.Fields)
-	c := contest{stored: stored, omit: omit, losses: &m.Losses}
-	var size int64
-	for _, segment := range segments {
-		size += 2*int64(segment.KeyBytes) + int64(segment.Rows)*c.bytesPerKey(len(candidates) > 0)
+func (m *Matcher) join(ctx context.Context, r *router) error {
+	c := &m.contest
+	c.stored, c.router = merge.NewReader(m.View.Table, m.Staged.Layout.Fields), r
+	var keyBytes int64
+	for _, segment := range r.segments {
+		keyBytes += int64(segment.KeyBytes)
 	}
+	keys := stage.Count(r.segments)
+	size := keyBytes + keys*bytesPerKey(len(r.candidates) > 0)
 	if size <= int64(m.Memory) {
-		err := m.eachEntry(ctx, stored, segments, candidates, c.add)
-		c.decide(r)
+		c.grow(int(keys), int(keyBytes))
+		err := m.eachEntry(ctx, r, c.add)
+		c.decide()
 		return err
 	}
 
-	buckets := spill.New(min(int(2*size/int64(m.Memory))+1, maxBuckets), m.Memory/2)
+	buckets := spill.New(min(int(3*size/int64(m.Memory))+1, maxBuckets), m.Memory/2)
 	defer buckets.Close()
 	seed := maphash.MakeSeed()
 	var record []byte
-	err := m.eachEntry(ctx, stored, segments, candidates, func(source int, e merge.Entry) {
-		record = appendEntry(record[:0], source, e)
+	err := m.eachEntry(ctx, r, func(e *entry) {
+		record = e.appendTo(record[:0])
 		buckets.Add(bucketOf(uint32(maphash.String(seed, e.Key)), buckets.Len()), record)
 	})
 	for bucket := 0; bucket < buckets.Len() && err == nil; bucket++ {
 		err = buckets.Drain(bucket, func(records []byte) error {
-			for len(records) > 0 {
-				records = cutEntry(records, c.add)
+			for e := new(entry); len(records) > 0; c.add(e) {
+				records = e.cutFrom(records)
 			}
 			return ctx.Err()
 		})
-		c.decide(r)
+		c.decide()
 	}
 	return err
 }
 
-// eachEntry visits the staged rows in order, and then each candidate's base file and logs.
-func (m *Matcher) eachEntry(ctx context.Context, stored *merge.Reader, segments []stage.Segment, candidates []candidate,
-	visit func(source int, e merge.Entry),
-) error {
-	columns := []int{0}
-	if name := m.View.Config.Precombine(); name != "" {
-		columns = append(columns, schema.Find(basefile.Keyed(m.Staged.Layout.Fields), name))
+// eachEntry visits the staged deletes, the other staged rows, and then each candidate's base file and logs.
+func (m *Matcher) eachEntry(ctx context.Context, r *router, visit func(*entry)) (err error) {
+	if slices.ContainsFunc(r.segments, hasDeletes) {
+		err = m.eachStaged(ctx, r.segments, merge.Delete, visit)
 	}
-	err := m.Staged.Read(ctx, segments, columns, stage.All, func(batch stage.Batch) error {
-		keys, ranks := batch.Column(0).(*array.String), merge.Ranks(batch, 1)
-		for row := range keys.Len() {
-			visit(stagedSource, merge.Entry{Key: keys.Value(row), Rank: ranks(row), Position: int(batch.First) + row})
-		}
-		return nil
-	})
-	for source, c := range candidates {
-		visit := func(e merge.Entry) { visit(source, e) }
-		if err == nil && c.inBase {
+	if err == nil {
+		err = m.eachStaged(ctx, r.segments, merge.LogRow, visit)
+	}
+	var e entry
+	visitStored := func(stored merge.Entry) {
+		e.Entry = stored
+		visit(&e)
+	}
+	for source, c := range r.candidates {
+		if e.source = int32(source); err == nil && c.inBase {
 			err = basefile.With(ctx, m.View.Store, c.Path(c.Base), func(base *basefile.Reader) error {
-				return stored.BaseEntries(ctx, base, visit)
+				return m.contest.stored.BaseEntries(ctx, base, visitStored)
 			})
 		}
 		if err == nil {
-			err = stored.LogEntries(ctx, c.Slice, visit)
+			err = m.contest.stored.LogEntries(ctx, c.Slice, visitStored)
 		}
 	}
 	return err
 }
 
-func appendEntry(dst []byte, source int, e merge.Entry) []byte {
+// eachStaged visits the staged entries of one kind.
+func (m *Matcher) eachStaged(ctx context.Context, segments []stage.Segment, kind merge.Kind, visit func(*entry)) error {
+	reader, e := m.contest.stored, entry{source: stagedSource}
+	// Within a lane, rows are in source order. Across lanes, order holds it for the rows to come.
+	var order []int64
+	unread := segments
+	return m.Staged.Read(ctx, segments, reader.KeyColumns(basefile.Keyed(m.Staged.Layout.Fields)), stage.All, func(batch stage.Batch) (err error) {
+		for ; m.GlobalKeys && len(order) < int(batch.NumRows()); unread = unread[1:] {
+			if order, err = m.Staged.Order(ctx, order, unread[0]); err != nil {
+				return err
+			}
+		}
+		reader.Entries(batch, merge.LogRow, int(batch.First), func(staged merge.Entry) {
+			if e.Entry, e.order = staged, int64(staged.Position); m.GlobalKeys {
+				e.order, order = order[0], order[1:]
+			}
+			if e.Kind == kind {
+				visit(&e)
+			}
+		})
+		return nil
+	})
+}
+
+func (e *entry) appendTo(dst []byte) []byte {
 	dst = append(dst, byte(e.Kind))
-	dst = binary.LittleEndian.AppendUint32(dst, uint32(source))
+	dst = binary.LittleEndian.AppendUint32(dst, uint32(e.source))
 	dst = binary.LittleEndian.AppendUint64(dst, uint64(e.Position))
+	dst = binary.LittleEndian.AppendUint64(dst, uint64(e.order))
 	dst = binary.LittleEndian.AppendUint32(dst, uint32(len(e.Key)))
 	return e.Rank.Append(append(dst, e.Key...))
 }
 
-// cutEntry visits the first of some records, and returns the rest.
-func cutEntry(records []byte, visit func(source int, e merge.Entry)) []byte {
-	e := merge.Entry{Kind: merge.Kind(records[0]), Position: int(binary.LittleEndian.Uint64(records[5:]))}
-	source, length := int32(binary.LittleEndian.Uint32(records[1:])), binary.LittleEndian.Uint32(records[13:])
-	e.Key = unsafe.String(&records[17], length)
-	e.Rank, records = merge.CutRank(records[17+length:])
-	visit(int(source), e)
+// cutFrom reads the first of some records, whose memory its key then shares, and returns the rest.
+func (e *entry) cutFrom(records []byte) []byte {
+	e.Kind, e.source = merge.Kind(records[0]), int32(binary.LittleEndian.Uint32(records[1:]))
+	e.Position, e.order = int(binary.LittleEndian.Uint64(records[5:])), int64(binary.LittleEndian.Uint64(records[13:]))
+	length := binary.LittleEndian.Uint32(records[21:])
+	e.Key = unsafe.String(&records[25], length)
+	e.Rank, records = merge.CutRank(records[25+length:])
 	return records
 }

@@ -6,7 +6,12 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/apache/arrow-go/v18/arrow/bitutil"
+
+	"github.com/lakeferry/lakeferry/internal/failure"
+	"github.com/lakeferry/lakeferry/internal/hudi"
 	"github.com/lakeferry/lakeferry/internal/hudi/stage"
+	"github.com/lakeferry/lakeferry/internal/hudi/timeline"
 	"github.com/lakeferry/lakeferry/internal/spill"
 )
 
@@ -14,14 +19,22 @@ import (
 // more, the rows are staged again by group, so that the work grows with rows and not rows × groups.
 const maxSharers = 3
 
-// A router gathers the changes of each candidate.
+// A router gathers what each file group gets of the rows that are matched together.
 type router struct {
 	*Matcher
+	lanes []Lane
+	// segments are those of all lanes, and laneStarts the number of each lane's first row in them.
 	segments   []stage.Segment
+	laneStarts []int64
 	candidates []candidate
-	// rewrite and changed are by candidate.
-	rewrite, changed []bool
+	sources    map[timeline.FileGroup]int // positions in candidates
+	// omit has a bit set for each row that is not an insert.
+	omit []byte
+	// changed and rewrite are by candidate. rewrite says that a log would not do.
+	changed, rewrite []bool
 	sharers          int
+	// fills holds the inserts for groups that have changes too, by candidate.
+	fills map[int]Selection
 
 	// Changes arrive in any order, and wait in spans of segments whose changes fit in memory.
 	spans   []span
@@ -62,9 +75,21 @@ func drainRouted(buckets *spill.Buckets, i int, visit func(routed)) error {
 	})
 }
 
-func (m *Matcher) newRouter(segments []stage.Segment, candidates []candidate) *router {
-	r := &router{Matcher: m, segments: segments, candidates: candidates, rewrite: make([]bool, len(candidates)), changed: make([]bool, len(candidates))}
-	spanRows, first := int64(m.Memory/256), int64(0)
+func (m *Matcher) newRouter(lanes []Lane, segments []stage.Segment, candidates []candidate) *router {
+	r := &router{
+		Matcher: m, lanes: lanes, segments: segments, candidates: candidates, omit: make([]byte, bitutil.BytesForBits(stage.Count(segments))),
+		rewrite: make([]bool, len(candidates)), changed: make([]bool, len(candidates)), fills: map[int]Selection{},
+		sources: map[timeline.FileGroup]int{},
+	}
+	for source, c := range candidates {
+		r.sources[c.FileGroup] = source
+	}
+	var first int64
+	for _, lane := range lanes {
+		r.laneStarts, first = append(r.laneStarts, first), first+stage.Count(lane.Segments)
+	}
+	spanRows := int64(m.Memory / 256)
+	first = 0
 	for _, segment := range segments {
 		if len(r.spans) == 0 || first-r.spans[len(r.spans)-1].first >= spanRows {
 			r.spans = append(r.spans, span{first: first})
@@ -81,6 +106,15 @@ func (r *router) close() {
 	r.byGroup.Close()
 }
 
+// leaveOut notes that a row is not an insert.
+func (r *router) leaveOut(row int64) { bitutil.SetBit(r.omit, int(row)) }
+
+// isHome reports whether a row belongs in the partition of a candidate.
+func (r *router) isHome(source int32, row int64) bool {
+	after, _ := slices.BinarySearch(r.laneStarts, row+1)
+	return r.lanes[after-1].Partition == r.candidates[source].Partition
+}
+
 func (r *router) add(source int, change Change) {
 	if !r.changed[source] {
 		r.changed[source] = true
@@ -95,7 +129,7 @@ func (r *router) add(source int, change Change) {
 func (r *router) emit(ctx context.Context) error {
 	var again *restager
 	if r.sharers > maxSharers {
-		again = &restager{Writer: stage.NewWriter(r.Out, r.Staged.Layout, r.Memory/2), counts: make([]int64, len(r.candidates))}
+		again = &restager{Writer: stage.NewWriter(r.Out, r.Staged.Layout, stage.Options{Memory: r.Memory / 2}), counts: make([]int64, len(r.candidates))}
 	}
 	var changes []routed
 	for i, span := range r.spans {
@@ -117,7 +151,7 @@ func (r *router) emit(ctx context.Context) error {
 	var lanes [][]stage.Segment
 	if again != nil {
 		var err error
-		if lanes, err = again.Finish(); err != nil {
+		if lanes, err = again.Cut(); err != nil {
 			return err
 		}
 	}
@@ -125,18 +159,34 @@ func (r *router) emit(ctx context.Context) error {
 		if !r.changed[source] {
 			continue
 		}
-		work := Work{Slice: c.Slice, Segments: r.segments, Rewrite: r.rewrite[source]}
+		work := Work{Slice: c.Slice, Changed: r.segments, Inserts: r.fills[source], Log: r.logs() && !r.rewrite[source]}
 		if again != nil {
-			work.Segments = lanes[source]
+			work.Changed = lanes[source]
 		}
 		if err := drainRouted(r.byGroup, source, func(c routed) { work.Changes = append(work.Changes, c.Change) }); err != nil {
 			return err
 		}
-		if err := r.Emit(work); err != nil {
+		if err := r.emitWork(work); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (r *router) emitWork(work Work) error {
+	if err := CheckNotClustering(r.View.Table, work.Slice); err != nil {
+		return err
+	}
+	return r.Emit(work)
+}
+
+// CheckNotClustering refuses to change a slice whose rows a pending clustering is to copy.
+func CheckNotClustering(table *hudi.Table, slice hudi.Slice) error {
+	if slice.Clustering == "" {
+		return nil
+	}
+	return failure.BadInput.Errorf("%s has a pending clustering, %s, that covers rows this job would change; run the job again once Spark has executed it",
+		table, slice.Clustering)
 }
 
 // A restager copies each change's row into the lane of its group.

@@ -4,10 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"math/bits"
-	"slices"
 
-	"github.com/lakeferry/lakeferry/internal/hudi"
-	"github.com/lakeferry/lakeferry/internal/hudi/basefile"
 	"github.com/lakeferry/lakeferry/internal/hudi/keygen"
 	"github.com/lakeferry/lakeferry/internal/hudi/stage"
 	"github.com/lakeferry/lakeferry/internal/spill"
@@ -58,57 +55,3 @@ func (m *Matcher) surveyKeys(ctx context.Context, segments []stage.Segment) (ran
 }
 
 func bucketOf(hash uint32, buckets int) int { return int(uint64(hash) * uint64(buckets) >> 32) }
-
-// A candidate is a slice that may hold a staged key.
-type candidate struct {
-	hudi.Slice
-	// inBase is false if only its logs may.
-	inBase bool
-}
-
-func (m *Matcher) findCandidates(ctx context.Context, partition string, segments []stage.Segment, ranges []keygen.Range) ([]candidate, error) {
-	stored, err := m.View.Slices(ctx, partition)
-	if err != nil {
-		return nil, err
-	}
-	var candidates []candidate
-	for _, slice := range stored {
-		c := candidate{Slice: slice}
-		if slice.Base.Name != "" {
-			err := basefile.With(ctx, m.View.Store, slice.Path(slice.Base), func(base *basefile.Reader) (err error) {
-				c.inBase, err = m.mayHoldKey(ctx, base, segments, ranges)
-				return err
-			})
-			if err != nil {
-				return nil, err
-			}
-		}
-		// Other writers may put new keys in logs, where no filter covers them.
-		if c.inBase || len(slice.Logs) > 0 {
-			candidates = append(candidates, c)
-		}
-	}
-	return candidates, nil
-}
-
-// mayHoldKey asks a base file's key range and Bloom filter about the staged keys.
-func (m *Matcher) mayHoldKey(ctx context.Context, base *basefile.Reader, segments []stage.Segment, ranges []keygen.Range) (bool, error) {
-	stored, bounded := base.KeyRange()
-	overlaps := func(r keygen.Range) bool { return !bounded || stored.Overlaps(r) }
-	if !slices.ContainsFunc(ranges, overlaps) {
-		return false, nil
-	}
-	filter, err := base.Filter()
-	if filter == nil {
-		return true, err
-	}
-	for i, segment := range segments {
-		if overlaps(ranges[i]) {
-			keys, err := m.Staged.Keys(ctx, segment)
-			if err != nil || slices.ContainsFunc(keys.Hashes, filter.MayContain) {
-				return true, err
-			}
-		}
-	}
-	return false, nil
-}

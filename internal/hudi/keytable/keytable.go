@@ -1,7 +1,12 @@
 // Package keytable numbers record keys. Unlike a map, it holds no pointer and makes no allocation for each.
 package keytable
 
-import "github.com/zeebo/xxh3"
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+)
 
 // A Table gives each distinct key a number, counting from zero. The zero Table is empty.
 type Table struct {
@@ -20,6 +25,14 @@ func (t *Table) Reset() {
 	t.text, t.ends = t.text[:0], t.ends[:0]
 }
 
+// Grow makes room for more keys, with this much text in all.
+func (t *Table) Grow(keys, text int) {
+	t.text, t.ends = slices.Grow(t.text, text), slices.Grow(t.ends, keys)
+	if total := len(t.ends) + keys; 2*total >= len(t.slots) {
+		t.rehash(max(64, 1<<bits.Len(uint(2*total))))
+	}
+}
+
 // Find returns a key's number, or -1.
 func (t *Table) Find(key string) int {
 	if len(t.slots) == 0 {
@@ -32,7 +45,7 @@ func (t *Table) Find(key string) int {
 // Add returns a key's number, and whether the key is new.
 func (t *Table) Add(key string) (number int, added bool) {
 	if 2*len(t.ends) >= len(t.slots) {
-		t.grow()
+		t.Grow(1, 0)
 	}
 	slot, hash := t.locate(key)
 	if added = *slot == 0; added {
@@ -61,9 +74,9 @@ func (t *Table) key(number int) []byte {
 	return t.text[t.ends[number-1]:t.ends[number]]
 }
 
-func (t *Table) grow() {
+func (t *Table) rehash(slots int) {
 	old := t.slots
-	t.slots = make([]uint64, max(64, 2*len(old)))
+	t.slots = make([]uint64, slots)
 	mask := uint64(len(t.slots) - 1)
 	for _, entry := range old {
 		if entry != 0 {

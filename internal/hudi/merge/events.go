@@ -4,6 +4,7 @@ package merge
 
 import (
 	"context"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -40,49 +41,90 @@ type Entry struct {
 type Reader struct {
 	table  *hudi.Table
 	fields []arrow.Field
-	// keyFields are the record key and, if there is one, the precombine column.
+	// keyFields are the record key and, if the table has them, the precombine and delete columns.
 	keyFields []arrow.Field
 	ranked    bool
 }
 
 // NewReader returns a reader of a table that has these fields, meta columns included.
 func NewReader(table *hudi.Table, fields []arrow.Field) *Reader {
-	r := &Reader{table: table, fields: fields, keyFields: []arrow.Field{fields[basefile.KeyColumn]}, ranked: table.Config.MergesByPrecombine()}
-	if name := table.Config.Precombine(); name != "" {
-		if i := schema.Find(fields, name); i >= 0 && CanRank(fields[i].Type) {
-			r.keyFields = append(r.keyFields, fields[i])
-		}
+	r := &Reader{table: table, fields: fields, ranked: table.Config.MergesByPrecombine()}
+	for _, column := range r.KeyColumns(fields) {
+		r.keyFields = append(r.keyFields, fields[column])
 	}
 	return r
 }
 
-// rowEntries returns a receiver of batches of keyFields that visits each row.
-func rowEntries(kind Kind, visit func(Entry)) func(arrow.RecordBatch) error {
-	position := 0
-	return func(rows arrow.RecordBatch) error {
-		keys, ranks := rows.Column(0).(*array.String), Ranks(rows, 1)
-		for row := range keys.Len() {
-			visit(Entry{Kind: kind, Key: keys.Value(row), Rank: ranks(row), Position: position})
-			position++
+// KeyColumns returns the positions, among fields, of all that decides between the rows of a key.
+func (r *Reader) KeyColumns(fields []arrow.Field) []int {
+	c := r.locate(fields)
+	return slices.DeleteFunc(slices.Compact([]int{c.key, c.rank, c.deleted}), func(column int) bool { return column < 0 })
+}
+
+// keyColumns are positions, or -1.
+type keyColumns struct{ key, rank, deleted int }
+
+func (r *Reader) locate(fields []arrow.Field) keyColumns {
+	c := keyColumns{key: schema.Find(fields, r.fields[basefile.KeyColumn].Name), rank: -1, deleted: basefile.DeleteColumn(fields)}
+	if name := r.table.Config.Precombine(); name != "" {
+		if i := schema.Find(fields, name); i >= 0 && CanRank(fields[i].Type) {
+			c.rank = i
 		}
+	}
+	return c
+}
+
+// Entries visits each row of a batch that has the [Reader.KeyColumns], counting from first.
+// A row that is flagged as deleted is a Delete, and any other is of the given kind.
+func (r *Reader) Entries(rows arrow.RecordBatch, kind Kind, first int, visit func(Entry)) {
+	c, columns := r.locate(rows.Schema().Fields()), rows.Columns()
+	keys, ranks := columns[c.key].(*array.String), Ranks(rows, c.rank)
+	for row := range keys.Len() {
+		e := Entry{Kind: kind, Key: keys.Value(row), Rank: ranks(row), Position: first + row}
+		if kind != BaseRow && basefile.IsDelete(columns, c.deleted, row) {
+			e.Kind = Delete
+		}
+		visit(e)
+	}
+}
+
+// rowEntries returns a receiver of consecutive batches that visits each row.
+func (r *Reader) rowEntries(kind Kind, visit func(Entry)) func(arrow.RecordBatch) error {
+	first := 0
+	return func(rows arrow.RecordBatch) error {
+		r.Entries(rows, kind, first, visit)
+		first += int(rows.NumRows())
 		return nil
 	}
 }
 
 // BaseEntries visits the rows of a base file, reading only their keys and precombine values.
 func (r *Reader) BaseEntries(ctx context.Context, base *basefile.Reader, visit func(Entry)) error {
-	return base.ReadAll(ctx, r.keyFields, rowEntries(BaseRow, visit))
+	return base.ReadAll(ctx, r.keyFields, r.rowEntries(BaseRow, visit))
 }
 
 // LogEntries visits the rows and deletes of a slice's logs, in order.
 func (r *Reader) LogEntries(ctx context.Context, slice hudi.Slice, visit func(Entry)) error {
-	return readLogs(ctx, r.table, slice, r.keyFields, rowEntries(LogRow, visit), func(d logfile.Delete) {
-		entry := Entry{Kind: Delete, Key: d.Key}
-		if d.Ordering != nil && r.ranked && len(r.keyFields) > 1 {
-			entry.Kind, entry.Rank = RankedDelete, deleteRank(d.Ordering, r.keyFields[1].Type)
+	rank := r.locate(r.keyFields).rank
+	ranked := r.ranked && rank >= 0
+	rows := r.rowEntries(LogRow, func(e Entry) {
+		if e.Kind == Delete && ranked {
+			e.Kind = RankedDelete
 		}
-		visit(entry)
+		visit(e)
 	})
+	return readLogs(ctx, r.table, slice, r.keyFields, rows, func(d logfile.Delete) {
+		e := Entry{Kind: Delete, Key: d.Key}
+		if d.Ordering != nil && ranked {
+			e.Kind, e.Rank = RankedDelete, deleteRank(d.Ordering, r.keyFields[rank].Type)
+		}
+		visit(e)
+	})
+}
+
+// LogRows emits the rows of a slice's logs, winners or not, with all the reader's fields.
+func (r *Reader) LogRows(ctx context.Context, slice hudi.Slice, emit func(arrow.RecordBatch) error) error {
+	return readLogs(ctx, r.table, slice, r.fields, emit, func(logfile.Delete) {})
 }
 
 // Logged is the entry that wins among a key's entries in the logs. The zero value stands for none.

@@ -62,9 +62,9 @@ func floatRank(f float64) Rank {
 // CanRank reports whether a type can be that of a precombine column.
 func CanRank(t arrow.DataType) bool { return t.ID() != arrow.BINARY && !arrow.IsNested(t.ID()) }
 
-// Ranks returns the rank of each row of a batch, taken from a column if it has that many.
+// Ranks returns the rank of each row of a batch, taken from a column, or zero if that is negative.
 func Ranks(rows arrow.RecordBatch, column int) func(row int) Rank {
-	if column >= int(rows.NumCols()) {
+	if column < 0 {
 		return func(int) Rank { return Rank{} }
 	}
 	values := rows.Column(column)

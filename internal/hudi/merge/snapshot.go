@@ -4,13 +4,11 @@ import (
 	"context"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/lakeferry/lakeferry/internal/hudi"
 	"github.com/lakeferry/lakeferry/internal/hudi/basefile"
 	"github.com/lakeferry/lakeferry/internal/hudi/keytable"
 	"github.com/lakeferry/lakeferry/internal/hudi/logfile"
-	"github.com/lakeferry/lakeferry/internal/schema"
 )
 
 // Snapshot emits the current rows of a slice: batches of all the reader's fields, each with the
@@ -37,58 +35,67 @@ func (r *Reader) Count(ctx context.Context, slice hudi.Slice) (count int64, err 
 
 // snapshot reads fields, among which must be keyFields.
 func (r *Reader) snapshot(ctx context.Context, slice hudi.Slice, fields []arrow.Field, emit func(arrow.RecordBatch, []int32) error) error {
-	var keys keytable.Table
-	var logged []Logged
-	err := r.LogEntries(ctx, slice, func(e Entry) {
-		number, added := keys.Add(e.Key)
-		if added {
-			logged = append(logged, Logged{})
-		}
-		r.Log(&logged[number], e)
-	})
+	logs, err := r.Winners(ctx, slice)
 	if err != nil {
 		return err
 	}
-
-	keyColumn, rankColumn := schema.Find(fields, r.keyFields[0].Name), len(fields)
-	if len(r.keyFields) > 1 {
-		rankColumn = schema.Find(fields, r.keyFields[1].Name)
-	}
 	var rows []int32
-	emitWhere := func(counts func(number int, rank Rank) bool) func(arrow.RecordBatch) error {
+	emitWhere := func(kind Kind, counts func(Entry) bool) func(arrow.RecordBatch) error {
+		first := 0
 		return func(batch arrow.RecordBatch) error {
-			column, ranks := batch.Column(keyColumn).(*array.String), Ranks(batch, rankColumn)
 			rows = rows[:0]
-			for row := range column.Len() {
-				if counts(keys.Find(column.Value(row)), ranks(row)) {
-					rows = append(rows, int32(row))
+			r.Entries(batch, kind, first, func(e Entry) {
+				if counts(e) {
+					rows = append(rows, int32(e.Position-first))
 				}
-			}
+			})
+			first += int(batch.NumRows())
 			return emit(batch, rows)
 		}
 	}
-
-	const beaten = -1
 	if slice.Base.Name != "" {
 		err := basefile.With(ctx, r.table.Store, slice.Path(slice.Base), func(base *basefile.Reader) error {
-			return base.ReadAll(ctx, fields, emitWhere(func(number int, rank Rank) bool {
-				if number < 0 {
-					return true
-				}
-				wins := r.BaseWins(rank, logged[number])
-				if wins {
-					logged[number].Position = beaten
-				}
-				return wins
-			}))
+			return base.ReadAll(ctx, fields, emitWhere(BaseRow, func(e Entry) bool { return logs.Against(e) == nil }))
 		})
 		if err != nil {
 			return err
 		}
 	}
-	position := -1
-	return readLogs(ctx, r.table, slice, fields, emitWhere(func(number int, _ Rank) bool {
-		position++
-		return logged[number].Kind == LogRow && logged[number].Position == position
+	return readLogs(ctx, r.table, slice, fields, emitWhere(LogRow, func(e Entry) bool {
+		winner := logs.Logged[logs.keys.Find(e.Key)]
+		return winner.Kind == LogRow && winner.Position == e.Position
 	}), func(logfile.Delete) {})
+}
+
+// Winners holds the winning log entry of each key of a slice.
+type Winners struct {
+	Logged []Logged
+	keys   keytable.Table
+	reader *Reader
+}
+
+// Winners reads the keys of a slice's logs.
+func (r *Reader) Winners(ctx context.Context, slice hudi.Slice) (*Winners, error) {
+	w := &Winners{reader: r}
+	return w, r.LogEntries(ctx, slice, func(e Entry) {
+		number, added := w.keys.Add(e.Key)
+		if added {
+			w.Logged = append(w.Logged, Logged{})
+		}
+		r.Log(&w.Logged[number], e)
+	})
+}
+
+// Against returns the entry that beats a row of the base file, or nil. An entry that loses is dropped.
+func (w *Winners) Against(base Entry) *Logged {
+	number := w.keys.Find(base.Key)
+	if number < 0 {
+		return nil
+	}
+	logged := &w.Logged[number]
+	if w.reader.BaseWins(base.Rank, *logged) {
+		logged.Kind = None
+		return nil
+	}
+	return logged
 }

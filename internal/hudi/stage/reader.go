@@ -44,6 +44,15 @@ func (r *Reader) Keys(ctx context.Context, segment Segment) (keys basefile.Keys,
 	return keys, nil
 }
 
+// Order appends, for each row of an ordered segment, a number that grows through the whole source.
+func (r *Reader) Order(ctx context.Context, dst []int64, segment Segment) ([]int64, error) {
+	blob, err := r.Area.Get(ctx, segment.Order, nil)
+	for number := range slices.Chunk(blob, 4) {
+		dst = append(dst, int64(segment.Split)<<32|int64(binary.LittleEndian.Uint32(number)))
+	}
+	return dst, err
+}
+
 // content returns a segment's Parquet file or dump.
 func (r *Reader) content(ctx context.Context, segment Segment) (_ []byte, err error) {
 	if r.body, err = r.Area.Get(ctx, segment.Body, r.body); err != nil || !segment.Dumped {
@@ -142,7 +151,7 @@ func (r *Reader) Read(ctx context.Context, segments []Segment, columns []int, pi
 	for _, segment := range segments {
 		picked = pick(picked[:0], next, int(segment.Rows))
 		wanted := len(picked) > 0
-		if used, _ := dumps.Size(); !wanted || !segment.Dumped || used >= smallestRowGroup {
+		if used, _ := dumps.Size(); !wanted || !segment.Dumped || used >= basefile.SmallRowGroupBytes {
 			if err := decodeDumps(); err != nil {
 				return err
 			}
@@ -166,14 +175,11 @@ func (r *Reader) Read(ctx context.Context, segments []Segment, columns []int, pi
 // encodeHastily empties rows into a file of some of their columns, and returns those positions in it.
 func (r *Reader) encodeHastily(rows *write.Rows, layout []*write.Column, columns []int) (content []byte, order []int, err error) {
 	defer rows.Reset()
-	encoder := write.NewEncoder()
-	defer encoder.Release()
-	encoder.Hasty = true
 	subset := &write.Rows{Count: rows.Count}
 	var laidOut []*write.Column
 	for i, column := range columns {
 		subset.Buffers, laidOut, order = append(subset.Buffers, rows.Buffers[column]), append(laidOut, layout[column]), append(order, i)
 	}
-	content, err = encodeFile(&r.joined, encoder, laidOut, subset)
+	content, err = encodeFile(&r.joined, laidOut, subset, true)
 	return content, order, err
 }

@@ -22,17 +22,19 @@ import (
 	"github.com/lakeferry/lakeferry/internal/scratch"
 )
 
-// smallestRowGroup is the size, before encoding, below which a segment is a dump.
-const smallestRowGroup = 4 << 20
-
 const hashBytes = int(unsafe.Sizeof(bloom.Hashes{}))
 
 // A Segment is consecutive keyed rows of one lane.
 type Segment struct {
 	// Keys holds a [basefile.Keys], and Body the rows.
 	Keys, Body scratch.Ref
-	Dumped     bool
-	Rows       int32
+	// Order holds each row's number within its split, if [Options.Ordered].
+	Order  scratch.Ref
+	Dumped bool
+	// Deletes counts the Rows that ask for their key to be deleted.
+	Rows, Deletes int32
+	// Split numbers the source's splits in order. It is left to the caller.
+	Split int32
 	// Bytes and KeyBytes are the size of the rows, and of their keys, before encoding.
 	Bytes, KeyBytes int32
 }
@@ -47,6 +49,14 @@ func (s Segment) EncodedBytes() int64 {
 	return size + filterBytesPerKey*int64(s.Rows)
 }
 
+// RowBytes returns the mean size of a row before encoding.
+func RowBytes(segments []Segment) (size int64) {
+	for _, segment := range segments {
+		size += int64(segment.Bytes)
+	}
+	return size / max(1, Count(segments))
+}
+
 // Count returns the rows of some segments.
 func Count(segments []Segment) (rows int64) {
 	for _, segment := range segments {
@@ -55,13 +65,26 @@ func Count(segments []Segment) (rows int64) {
 	return rows
 }
 
+// Options say how rows are staged.
+type Options struct {
+	// Memory bounds what is buffered.
+	Memory int
+	// A segment is stored once its rows reach Largest bytes, and is a dump below Smallest.
+	// Zero stands for the sizes of row groups.
+	Smallest, Largest int
+	// Ordered records the order of rows across lanes.
+	Ordered bool
+}
+
 // A Writer stages rows.
 type Writer struct {
 	out          *scratch.Writer
+	options      Options
 	columns      []*write.Column
-	memory, held int
+	deleteColumn int
+	held         int
+	added        uint32
 	lanes        []lane
-	encoder      *write.Encoder
 
 	touched []int32
 	hashes  []bloom.Hashes
@@ -73,14 +96,20 @@ type lane struct {
 	segments []Segment
 	rows     *write.Rows // nil while there are none
 	keys     basefile.Keys
+	order    []byte
+	deletes  int32
 	held     int
 	// picked are the lane's rows in the batch being added.
 	picked []int32
 }
 
-// NewWriter returns a writer that buffers about this much memory at most.
-func NewWriter(out *scratch.Writer, layout *basefile.Layout, memory int) *Writer {
-	return &Writer{out: out, columns: basefile.Keyed(layout.Columns), memory: memory, encoder: write.NewEncoder()}
+// NewWriter returns a writer of keyed rows.
+func NewWriter(out *scratch.Writer, layout *basefile.Layout, options Options) *Writer {
+	options.Smallest, options.Largest = cmp.Or(options.Smallest, basefile.SmallRowGroupBytes), cmp.Or(options.Largest, basefile.RowGroupBytes)
+	return &Writer{
+		out: out, options: options, columns: basefile.Keyed(layout.Columns),
+		deleteColumn: basefile.DeleteColumn(basefile.Keyed(layout.Fields)),
+	}
 }
 
 // Add stages some rows of the keyed columns, each in the lane whose number stands at its place in lanes.
@@ -95,7 +124,14 @@ func (w *Writer) Add(keyed []arrow.Array, rows, lanes []int32) error {
 			w.touched = append(w.touched, number)
 		}
 		l.picked = append(l.picked, rows[i])
+		if basefile.IsDelete(keyed, w.deleteColumn, int(rows[i])) {
+			l.deletes++
+		}
+		if w.options.Ordered {
+			l.order = binary.LittleEndian.AppendUint32(l.order, w.added+uint32(i))
+		}
 	}
+	w.added += uint32(len(lanes))
 	keys := keyed[0].(*array.String)
 	w.hashes = basefile.HashKeys(w.hashes[:0], keys)
 	for _, number := range w.touched {
@@ -107,16 +143,16 @@ func (w *Writer) Add(keyed []arrow.Array, rows, lanes []int32) error {
 		l.keys.Add(keys, w.hashes, l.picked)
 		l.picked = l.picked[:0]
 		used, held := l.rows.Size()
-		held += hashBytes*cap(l.keys.Hashes) + 4*cap(l.picked)
+		held += hashBytes*cap(l.keys.Hashes) + 4*cap(l.picked) + cap(l.order)
 		w.held, l.held = w.held+held-l.held, held
-		if used >= basefile.RowGroupBytes {
+		if used >= w.options.Largest {
 			if err := w.flush(l); err != nil {
 				return err
 			}
 		}
 	}
-	if w.held > w.memory {
-		return w.flushLargest(w.memory / 2)
+	if w.held > w.options.Memory {
+		return w.flushLargest(w.options.Memory / 2)
 	}
 	return nil
 }
@@ -144,7 +180,12 @@ func (w *Writer) flushLargest(remaining int) error {
 func (w *Writer) flush(l *lane) (err error) {
 	used, _ := l.rows.Size()
 	keyBytes, _ := l.rows.Buffers[0].Size()
-	segment := Segment{Dumped: used < smallestRowGroup, Rows: int32(l.rows.Count), Bytes: int32(used), KeyBytes: int32(keyBytes)}
+	segment := Segment{Dumped: used < w.options.Smallest, Rows: int32(l.rows.Count), Deletes: l.deletes, Bytes: int32(used), KeyBytes: int32(keyBytes)}
+	if w.options.Ordered {
+		if segment.Order, err = w.out.Put(l.order); err != nil {
+			return err
+		}
+	}
 	w.blob.Reset()
 	if segment.Keys, err = w.out.Put(appendKeys(w.blob.AvailableBuffer(), l.keys)); err != nil {
 		return err
@@ -155,7 +196,7 @@ func (w *Writer) flush(l *lane) (err error) {
 		l.rows.Reset()
 		w.blob.Grow(s2.MaxEncodedLen(len(w.dump)))
 		body = s2.Encode(w.blob.AvailableBuffer(), w.dump)
-	} else if body, err = encodeFile(&w.blob, w.encoder, w.columns, l.rows); err != nil {
+	} else if body, err = encodeFile(&w.blob, w.columns, l.rows, false); err != nil {
 		return err
 	}
 	if segment.Body, err = w.out.Put(body); err != nil {
@@ -167,8 +208,10 @@ func (w *Writer) flush(l *lane) (err error) {
 }
 
 // encodeFile empties rows into a Parquet file in the memory of buffer.
-func encodeFile(buffer *bytes.Buffer, encoder *write.Encoder, columns []*write.Column, rows *write.Rows) ([]byte, error) {
-	defer encoder.Reset()
+func encodeFile(buffer *bytes.Buffer, columns []*write.Column, rows *write.Rows, hasty bool) ([]byte, error) {
+	encoder := write.NewEncoder()
+	defer encoder.Release()
+	encoder.Hasty = hasty
 	buffer.Reset()
 	file, count := write.NewFile(buffer, "staged", columns), rows.Count
 	if err := file.WriteRowGroup(count, encoder.EncodeRows(nil, rows)); err != nil {
@@ -189,15 +232,14 @@ func appendKeys(dst []byte, keys basefile.Keys) []byte {
 	return append(append(dst, keys.Range.Min...), keys.Range.Max...)
 }
 
-// Finish stores the remaining rows, and returns the segments of each lane in the order of their rows.
-func (w *Writer) Finish() ([][]Segment, error) {
-	defer w.encoder.Release()
+// Cut stores the buffered rows, and returns each lane's segments since the last cut, in order.
+func (w *Writer) Cut() ([][]Segment, error) {
 	if err := w.flushLargest(0); err != nil {
 		return nil, err
 	}
 	segments := make([][]Segment, len(w.lanes))
 	for i := range w.lanes {
-		segments[i] = w.lanes[i].segments
+		segments[i], w.lanes[i].segments = w.lanes[i].segments, nil
 	}
 	return segments, nil
 }

@@ -7,8 +7,6 @@ import (
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/lakeferry/lakeferry/internal/hudi/basefile"
 	"github.com/lakeferry/lakeferry/internal/hudi/index"
@@ -23,11 +21,11 @@ type patcher struct {
 	base   *basefile.Writer
 	old    *basefile.Reader
 	donor  *write.Donor
-	// replacements are in order of position, one for each change.
+	// replacements are in order of position.
 	replacements []replacement
-	// values holds, for each column of the layout, the pieces that replacements point into.
-	// The commit time and sequence number have one piece of one row, which serves them all.
-	values [][]arrow.Array
+	// pieces hold the rows that replacements point to, with a column for each of the layout.
+	// In the commit time and sequence number of fresh rows, one value serves them all.
+	pieces [][]arrow.Array
 	rows   []int32
 }
 
@@ -35,49 +33,59 @@ type replacement struct {
 	position, piece, row int32
 }
 
-func (w *Writer) newPatcher(ctx context.Context, base *basefile.Writer, old *basefile.Reader, work index.Work) (p *patcher, err error) {
-	layout, instant := w.Staged.Layout, w.Write.Instant.Time
-	p = &patcher{layout: layout, base: base, old: old, values: make([][]arrow.Array, len(layout.Fields))}
+func (w *Writer) newPatcher(ctx context.Context, base *basefile.Writer, old *basefile.Reader, e edit) (p *patcher, err error) {
+	p = &patcher{layout: w.Staged.Layout, base: base, old: old}
 	if p.donor, err = old.Donor(); err != nil {
 		return nil, err
 	}
-	p.values[basefile.CommitTimeColumn] = []arrow.Array{oneString(instant)}
-	p.values[basefile.SequenceColumn] = []arrow.Array{oneString(basefile.Sequence(instant))}
-	piece := int32(0)
-	err = w.readChanges(ctx, work.Segments, nil, work.Changes, func(batch stage.Batch, changes []index.Change) error {
+	instant, sequence := basefile.OneString(w.Write.Instant.Time), basefile.OneString(basefile.Sequence(w.Write.Instant.Time))
+	changes := slices.DeleteFunc(slices.Clone(e.changes), func(c index.Change) bool { return c.Remove || c.Position < 0 })
+	p.replacements = make([]replacement, 0, len(changes))
+	err = e.rows(changes, func(batch stage.Batch, changes []index.Change) error {
 		picked, err := schema.Take(ctx, batch, batch.Picked)
 		if err != nil {
 			return err
 		}
-		p.values[basefile.KeyColumn] = append(p.values[basefile.KeyColumn], picked.Column(0))
-		for i, values := range picked.Columns()[1:] {
-			p.values[basefile.MetaColumns+i] = append(p.values[basefile.MetaColumns+i], values)
+		piece := picked.Columns()
+		if !e.stored {
+			piece = slices.Concat([]arrow.Array{instant, sequence, piece[0], nil, nil}, piece[1:])
 		}
 		for row, change := range changes {
-			p.replacements = append(p.replacements, replacement{change.Position, piece, int32(row)})
+			p.replacements = append(p.replacements, replacement{change.Position, int32(len(p.pieces)), int32(row)})
 		}
-		piece++
+		p.pieces = append(p.pieces, piece)
 		return nil
 	})
 	slices.SortFunc(p.replacements, func(a, b replacement) int { return cmp.Compare(a.position, b.position) })
 	return p, err
 }
 
-func oneString(value string) arrow.Array {
-	builder := array.NewStringBuilder(memory.DefaultAllocator)
-	builder.Append(value)
-	return builder.NewArray()
+func (p *patcher) value(column int, r replacement) (arrow.Array, int32) {
+	values := p.pieces[r.piece][column]
+	if column < basefile.KeyColumn && values.Len() == 1 {
+		return values, 0
+	}
+	return values, r.row
 }
 
-func (p *patcher) value(column int, r replacement) (arrow.Array, int32) {
-	if column < basefile.KeyColumn {
-		return p.values[column][0], 0
+// from returns the replacements at or after a position.
+func (p *patcher) from(position int32) []replacement {
+	i, _ := slices.BinarySearchFunc(p.replacements, position, func(r replacement, position int32) int { return cmp.Compare(r.position, position) })
+	return p.replacements[i:]
+}
+
+// all returns the numbers of n rows.
+func (p *patcher) all(n int) []int32 {
+	if len(p.rows) < n {
+		p.rows = stage.All(p.rows[:0], 0, n)
 	}
-	return p.values[column][r.piece], r.row
+	return p.rows[:n]
 }
 
 // patch adds a row group, which begins at position first, with some of its rows replaced.
-func (p *patcher) patch(ctx context.Context, rowGroup int, first int32, replacements []replacement) error {
+func (p *patcher) patch(ctx context.Context, rowGroup int, first int32) error {
+	rows, replacements := p.old.RowGroups()[rowGroup].Rows, p.from(first)
+	replacements = replacements[:len(replacements)-len(p.from(first+int32(rows)))]
 	// read emits each batch of a column with the replacements that fall in it.
 	read := func(column int, emit func(stored arrow.Array, first int32, replacements []replacement) error) error {
 		first, remaining := first, replacements
@@ -91,7 +99,16 @@ func (p *patcher) patch(ctx context.Context, rowGroup int, first int32, replacem
 			return err
 		})
 	}
-	return p.base.AddRowGroup(int(p.old.RowGroups()[rowGroup].Rows), func(chunks []write.Chunk, column int) ([]write.Chunk, error) {
+	if p.base.NeedsKeys() {
+		err := read(basefile.KeyColumn, func(keys arrow.Array, _ int32, _ []replacement) error {
+			p.base.AddKeys(keys, p.all(keys.Len()))
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return p.base.AddRowGroup(int(rows), func(chunks []write.Chunk, column int) ([]write.Chunk, error) {
 		if laidOut := p.layout.Columns[column]; p.donor.Has(laidOut) {
 			var err error
 			if len(replacements) > 0 && column != basefile.KeyColumn {
@@ -130,15 +147,12 @@ func (p *patcher) compare(column int, stored arrow.Array, first int32, replaceme
 
 // splice appends stored values to buffer, with the replacements in their places.
 func (p *patcher) splice(buffer *write.Buffer, column int, stored arrow.Array, first int32, replacements []replacement) {
-	if len(p.rows) < stored.Len() {
-		p.rows = stage.All(p.rows[:0], 0, stored.Len())
-	}
-	next := int32(0)
+	rows, next := p.all(stored.Len()), int32(0)
 	for _, r := range replacements {
-		buffer.Append(stored, p.rows[next:r.position-first])
+		buffer.Append(stored, rows[next:r.position-first])
 		values, row := p.value(column, r)
 		buffer.Append(values, []int32{row})
 		next = r.position - first + 1
 	}
-	buffer.Append(stored, p.rows[next:stored.Len()])
+	buffer.Append(stored, rows[next:])
 }

@@ -9,57 +9,76 @@ import (
 
 	"github.com/lakeferry/lakeferry/internal/hudi/basefile"
 	"github.com/lakeferry/lakeferry/internal/hudi/index"
-	"github.com/lakeferry/lakeferry/internal/hudi/stage"
+	"github.com/lakeferry/lakeferry/internal/hudi/timeline"
 )
 
 // largestPatched is the decoded size up to which a row group is patched rather than cut anew.
 const largestPatched = 4 * basefile.RowGroupBytes
 
-// rewrite fills base with the rows of old, changed.
-//
-// Where it can, it patches a row group: rows stay in place, and each column that no change
-// alters is copied byte for byte. Elsewhere it leaves out the changed rows, and adds their
-// replacements at the end, which takes no memory however many they are.
-func (w *Writer) rewrite(ctx context.Context, base *basefile.Writer, old *basefile.Reader, work index.Work) error {
-	byPosition := slices.Clone(work.Changes)
+// rewrite writes a base file with the rows of old, which may be nil, edited.
+func (w *Writer) rewrite(ctx context.Context, stat *timeline.WriteStat, old *basefile.Reader, e edit) error {
+	added := e.inserts.Rows()
+	byPosition := slices.Clone(e.changes)
 	slices.SortFunc(byPosition, func(a, b index.Change) int { return cmp.Compare(a.Position, b.Position) })
-	var p *patcher
-	if base.Inherit(old) && changedBytes(work) <= int64(w.Memory) {
-		var err error
-		if p, err = w.newPatcher(ctx, base, old, work); err != nil {
-			return err
-		}
+	appended, byPosition := cutBefore(byPosition, 0)
+	added += int64(len(appended))
+	rows := added
+	if old != nil {
+		rows += old.Rows()
 	}
-	var appended []index.Change
-	first, done := int32(0), 0
-	for rowGroup, group := range old.RowGroups() {
-		end, _ := slices.BinarySearchFunc(byPosition, first+int32(group.Rows), func(c index.Change, position int32) int {
-			return cmp.Compare(c.Position, position)
-		})
-		changes := byPosition[done:end]
-		var err error
-		if p != nil && group.Rows > 0 && group.DecodedBytes <= largestPatched && !slices.ContainsFunc(changes, func(c index.Change) bool { return c.Remove }) {
-			err = p.patch(ctx, rowGroup, first, p.replacements[done:end])
-		} else {
-			appended = append(appended, changes...)
-			err = w.copyUnchanged(ctx, base, old, rowGroup, first, changes)
+	return w.createBase(ctx, stat, rows, func(base *basefile.Writer) error {
+		if old != nil {
+			if added == 0 {
+				base.Inherit(old)
+			}
+			unplaced, err := w.carryOver(ctx, base, old, e, byPosition, added > 0)
+			if err != nil {
+				return err
+			}
+			appended = slices.Concat(appended, unplaced)
+			slices.SortFunc(appended, func(a, b index.Change) int { return cmp.Compare(a.Row, b.Row) })
 		}
-		if err != nil {
-			return err
-		}
-		first, done = first+int32(group.Rows), end
-	}
-	slices.SortFunc(appended, func(a, b index.Change) int { return cmp.Compare(a.Row, b.Row) })
-	return w.addReplacements(ctx, base, work.Segments, appended)
+		return w.appendRows(ctx, base, e, appended)
+	})
 }
 
-// changedBytes estimates the memory that a group's changed rows take as Arrow arrays.
-func changedBytes(work index.Work) int64 {
-	var size int64
-	for _, segment := range work.Segments {
-		size += int64(segment.Bytes)
+// cutBefore splits changes, which are in order of position.
+func cutBefore(changes []index.Change, position int32) (before, after []index.Change) {
+	i, _ := slices.BinarySearchFunc(changes, position, func(c index.Change, position int32) int { return cmp.Compare(c.Position, position) })
+	return changes[:i], changes[i:]
+}
+
+// carryOver adds the rows of old to base, and returns the changes whose rows are still to be added.
+//
+// Where it can, it patches a row group: rows stay in place, and each column that no change alters
+// is copied byte for byte. Elsewhere it only leaves out the changed rows, which takes no memory
+// however many they are.
+func (w *Writer) carryOver(ctx context.Context, base *basefile.Writer, old *basefile.Reader, e edit, byPosition []index.Change, grows bool,
+) (unplaced []index.Change, err error) {
+	var p *patcher
+	if (e.rowBytes*5/4+64)*int64(len(e.changes)) <= int64(w.Memory) {
+		if p, err = w.newPatcher(ctx, base, old, e); err != nil {
+			return nil, err
+		}
 	}
-	return (size/stage.Count(work.Segments)*5/4 + 64) * int64(len(work.Changes))
+	first := int32(0)
+	for rowGroup, group := range old.RowGroups() {
+		var changes []index.Change
+		changes, byPosition = cutBefore(byPosition, first+int32(group.Rows))
+		// A small row group at the end is joined with the rows that follow it.
+		joins := grows && rowGroup == len(old.RowGroups())-1 && group.DecodedBytes < basefile.SmallRowGroupBytes
+		if p == nil || joins || group.Rows == 0 || group.DecodedBytes > largestPatched || slices.ContainsFunc(changes, removes) {
+			unplaced = append(unplaced, changes...)
+			err = w.copyUnchanged(ctx, base, old, rowGroup, first, changes)
+		} else {
+			err = p.patch(ctx, rowGroup, first)
+		}
+		if err != nil {
+			return nil, err
+		}
+		first += int32(group.Rows)
+	}
+	return unplaced, nil
 }
 
 // copyUnchanged adds the rows of a row group, which begins at position first, that no change names.

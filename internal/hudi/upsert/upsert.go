@@ -7,9 +7,6 @@ import (
 	"context"
 	"io"
 	"path"
-	"slices"
-
-	"github.com/apache/arrow-go/v18/arrow/bitutil"
 
 	"github.com/lakeferry/lakeferry/internal/hudi"
 	"github.com/lakeferry/lakeferry/internal/hudi/basefile"
@@ -30,7 +27,31 @@ type Writer struct {
 // WriteFile writes one file, under a name that no other attempt has.
 func (w *Writer) WriteFile(ctx context.Context, work index.Work) (timeline.WriteStat, error) {
 	slice := work.Slice
-	stat := timeline.WriteStat{FileID: slice.FileID, Partition: slice.Partition, PreviousCommit: slice.Instant}
+	if work.Log {
+		stat := slice.NewLog(w.Table, w.Write.Instant.Time)
+		count(&stat, work)
+		stat.Rows = stat.Inserts + stat.Updates
+		err := w.create(ctx, &stat, path.Base(stat.Path), func(file io.Writer) error { return w.log(ctx, file, work) })
+		return stat, err
+	}
+	stat := baseStat(slice)
+	count(&stat, work)
+	edit := edit{changes: work.Changes, rows: w.stagedRows(ctx, work.Changed), rowBytes: stage.RowBytes(work.Changed), inserts: work.Inserts}
+	var err error
+	if len(slice.Logs) > 0 {
+		err = w.mergeSlice(ctx, &stat, work, edit)
+	} else {
+		err = w.withBase(ctx, slice, func(old *basefile.Reader) error { return w.rewrite(ctx, &stat, old, edit) })
+	}
+	return stat, err
+}
+
+func baseStat(slice hudi.Slice) timeline.WriteStat {
+	return timeline.WriteStat{FileID: slice.FileID, Partition: slice.Partition, PreviousCommit: cmp.Or(slice.Instant, timeline.NoPreviousCommit)}
+}
+
+func count(stat *timeline.WriteStat, work index.Work) {
+	stat.Inserts = work.Inserts.Rows()
 	for _, change := range work.Changes {
 		if change.Remove {
 			stat.Deletes++
@@ -38,26 +59,14 @@ func (w *Writer) WriteFile(ctx context.Context, work index.Work) (timeline.Write
 			stat.Updates++
 		}
 	}
-	var err error
-	switch {
-	case slice.Instant == "":
-		rows := int(stage.Count(work.Segments))
-		stat.PreviousCommit, stat.Inserts = timeline.NoPreviousCommit, int64(rows-bitutil.CountSetBits(work.Omit, 0, rows))
-		err = w.createBase(ctx, &stat, stat.Inserts, func(base *basefile.Writer) error { return w.insert(ctx, base, work) })
-	case w.Table.Config.Type() == hudi.MergeOnRead && !work.Rewrite:
-		log := slice.NewLog(w.Table, w.Write.Instant.Time)
-		name := log.LogFiles[0]
-		stat.PreviousCommit, stat.Rows = log.PreviousCommit, stat.Updates
-		stat.LogVersion, stat.BaseFile, stat.LogFiles = log.LogVersion, log.BaseFile, log.LogFiles
-		err = w.create(ctx, &stat, name, func(file io.Writer) error { return w.log(ctx, file, work) })
-	case len(slice.Logs) > 0:
-		err = w.mergeSlice(ctx, &stat, work)
-	default:
-		err = basefile.With(ctx, w.Table.Store, slice.Path(slice.Base), func(old *basefile.Reader) error {
-			return w.createBase(ctx, &stat, old.Rows(), func(base *basefile.Writer) error { return w.rewrite(ctx, base, old, work) })
-		})
+}
+
+// withBase opens a slice's base file, and gives nil if it has none.
+func (w *Writer) withBase(ctx context.Context, slice hudi.Slice, use func(*basefile.Reader) error) error {
+	if slice.Base.Name == "" {
+		return use(nil)
 	}
-	return stat, err
+	return basefile.With(ctx, w.Table.Store, slice.Path(slice.Base), use)
 }
 
 // create fills a durable file and notes it in stat.
@@ -98,54 +107,5 @@ func (w *Writer) createBase(ctx context.Context, stat *timeline.WriteStat, rows 
 			stat.Rows, err = base.Finish()
 		}
 		return err
-	})
-}
-
-// insert copies the segments from which no row is omitted, and decodes only the others.
-func (w *Writer) insert(ctx context.Context, base *basefile.Writer, work index.Work) error {
-	omit, first := slices.Clone(work.Omit), 0
-	for _, segment := range work.Segments {
-		if rows := int(segment.Rows); bitutil.CountSetBits(omit, first, rows) == 0 {
-			if err := w.Staged.CopyTo(ctx, base, segment); err != nil {
-				return err
-			}
-			bitutil.SetBitsTo(omit, int64(first), int64(rows), true)
-		}
-		first += int(segment.Rows)
-	}
-	remaining := func(dst []int32, first int64, n int) []int32 {
-		if bitutil.CountSetBits(omit, int(first), n) == n {
-			return dst
-		}
-		for row := range n {
-			if bitutil.BitIsNotSet(omit, int(first)+row) {
-				dst = append(dst, int32(row))
-			}
-		}
-		return dst
-	}
-	return w.Staged.Read(ctx, work.Segments, nil, remaining, func(batch stage.Batch) error { return base.AddFresh(batch, batch.Picked) })
-}
-
-// readChanges emits the staged rows of some changes, which are in order of row, with those changes.
-func (w *Writer) readChanges(ctx context.Context, segments []stage.Segment, columns []int, changes []index.Change,
-	emit func(stage.Batch, []index.Change) error,
-) error {
-	rows := make([]int64, len(changes))
-	for i, change := range changes {
-		rows[i] = change.Row
-	}
-	return w.Staged.Read(ctx, segments, columns, stage.Listed(rows), func(batch stage.Batch) error {
-		batchChanges := changes[:len(batch.Picked)]
-		changes = changes[len(batch.Picked):]
-		return emit(batch, batchChanges)
-	})
-}
-
-// addReplacements adds the rows of the changes that are not removals.
-func (w *Writer) addReplacements(ctx context.Context, base *basefile.Writer, segments []stage.Segment, changes []index.Change) error {
-	changes = slices.DeleteFunc(slices.Clone(changes), func(c index.Change) bool { return c.Remove })
-	return w.readChanges(ctx, segments, nil, changes, func(batch stage.Batch, _ []index.Change) error {
-		return base.AddFresh(batch, batch.Picked)
 	})
 }

@@ -35,9 +35,7 @@ type shape struct {
 	Precombine []int
 	// GlobalKeys says that a key is unique in the whole table, and can change its partition.
 	GlobalKeys bool
-	// Deletes holds the position of the column that marks deletes, if there is one.
-	Deletes []int
-	Codec   write.Codec
+	Codec      write.Codec
 }
 
 func decodeDefinition(target sink.Target) (d definition, err error) {
@@ -75,6 +73,9 @@ func (s *Sink) Prepare(ctx context.Context, columns []arrow.Field) (sink.Target,
 		return sink.Target{}, err
 	}
 	target := sink.Target{Creates: table == nil, Settings: Settings(d.Config), Notes: slices.Concat(s.choices.notes, tuning.Notes)}
+	if target.Compaction = tuning.Compaction; d.Config.Type() != hudi.MergeOnRead {
+		target.Compaction = job.CompactionOff
+	}
 	if slices.ContainsFunc(columns, isMetaColumn) {
 		target.Notes = append(target.Notes, "The source's _hoodie_ meta columns are left out, since the table makes its own.")
 	}
@@ -122,12 +123,9 @@ func (s *Sink) newShape(config hudi.Config, tableSchema *avro.Schema) (made shap
 	if set[setLaterWins] != "" && made.Precombine != nil {
 		return made, failure.InField(s.choices.field(setLaterWins), "this lets the later row win, but the larger %s does; remove the option, or use a table without precombine", set[setPrecombine])
 	}
-	if i := schema.Find(columns, sink.DeleteColumn); i >= 0 {
-		if columns[i].Type.ID() != arrow.BOOL {
-			return made, failure.BadInput.Errorf("the column %s marks deletes, so it must be boolean, but it is %s; state that type in the source's schema",
-				sink.DeleteColumn, schema.TypeName(columns[i].Type))
-		}
-		made.Deletes = []int{i}
+	if i := schema.Find(columns, sink.DeleteColumn); i >= 0 && columns[i].Type.ID() != arrow.BOOL {
+		return made, failure.BadInput.Errorf("the column %s marks deletes, so it must be boolean, but it is %s; state that type in the source's schema",
+			sink.DeleteColumn, schema.TypeName(columns[i].Type))
 	}
 	return made, nil
 }

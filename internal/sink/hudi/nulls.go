@@ -10,12 +10,13 @@ import (
 	"github.com/lakeferry/lakeferry/internal/schema"
 )
 
+const notNullable = "is NULL, which the table does not allow there; give it a value"
+
 // A nullCheck returns the fault of a value that is or holds a NULL where the table allows none.
 type nullCheck func(i int) *schema.Fault
 
 // newNullCheck returns nil if no value of the array can have such a fault.
 func newNullCheck(field arrow.Field, path string, values arrow.Array, lists write.ListLayout, reason string) nullCheck {
-	const notNullable = "is NULL, which the table does not allow there; give it a value"
 	var inner nullCheck
 	switch t := field.Type.(type) {
 	case *arrow.StructType:
@@ -36,7 +37,7 @@ func newNullCheck(field arrow.Field, path string, values arrow.Array, lists writ
 	return func(i int) *schema.Fault {
 		switch null := values.IsNull(i); {
 		case null && !field.Nullable:
-			return &schema.Fault{Column: path, Reason: cmp.Or(reason, notNullable)}
+			return &schema.Fault{Column: path, Reason: reason}
 		case null || inner == nil:
 			return nil
 		}

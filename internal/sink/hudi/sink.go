@@ -65,14 +65,19 @@ func (s *Sink) open(ctx context.Context) (*hudi.Table, *avro.Schema, error) {
 	case err != nil:
 		return nil, nil, err
 	}
+	schema, err := s.inspect(ctx, table)
+	return table, schema, err
+}
+
+// inspect refuses a table that the job cannot write, and returns its schema if it has one.
+func (s *Sink) inspect(ctx context.Context, table *hudi.Table) (*avro.Schema, error) {
 	if err := table.CheckWritable(ctx, s.spec.DropIndexes); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if err := s.checkAgainst(table); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	schema, err := table.Schema(ctx)
-	return table, schema, err
+	return table.Schema(ctx)
 }
 
 // Columns returns the table's columns, or none if it does not exist yet.
