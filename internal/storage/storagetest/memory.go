@@ -19,6 +19,8 @@ import (
 type Memory struct {
 	mutex sync.Mutex
 	root  *node
+	// host keeps the addresses of two stores apart, since callers cache by them.
+	host string
 }
 
 type node struct {
@@ -30,7 +32,7 @@ type node struct {
 func newFolder() *node { return &node{children: map[string]*node{}, modified: time.Now()} }
 
 // NewMemory returns an empty store.
-func NewMemory() *Memory { return &Memory{root: newFolder()} }
+func NewMemory() *Memory { return &Memory{root: newFolder(), host: storage.NewToken()} }
 
 func (m *Memory) lock() (unlock func()) {
 	m.mutex.Lock()
@@ -40,7 +42,7 @@ func (m *Memory) lock() (unlock func()) {
 // Clone returns a copy that shares nothing that can change.
 func (m *Memory) Clone() *Memory {
 	defer m.lock()()
-	return &Memory{root: m.root.clone()}
+	return &Memory{root: m.root.clone(), host: storage.NewToken()}
 }
 
 func (n *node) clone() *node {
@@ -128,7 +130,7 @@ func (n *node) entry(name string) storage.Entry {
 	return storage.Entry{Name: name, IsFolder: n.children != nil, Size: int64(len(n.content)), Modified: n.modified}
 }
 
-func (m *Memory) URL(name string) string { return "memory://" + path.Join("/", name) }
+func (m *Memory) URL(name string) string { return "memory://" + m.host + path.Join("/", name) }
 
 func (m *Memory) Stat(_ context.Context, name string) (storage.Entry, error) {
 	defer m.lock()()
