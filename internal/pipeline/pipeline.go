@@ -75,6 +75,10 @@ type Sink interface {
 // A Pipeline runs the steps of any job whose places its links can reach.
 type Pipeline struct {
 	Links link.Set
+
+	// Tests may set the destination's store, to make it fail, and a task's memory, to make few rows spill.
+	testLake       storage.Store
+	testTaskMemory int
 }
 
 // A run is a job with both its ends open.
@@ -122,7 +126,11 @@ func (p Pipeline) open(in step.Run) (*run, error) {
 	if err != nil {
 		return nil, err
 	}
-	table, err := hudi.New(lake, *j.Destination.Hudi, p.Links.Named[j.Destination.Hudi.Link], in.ID, in.Parallelism, taskMemory(in.Parallelism, j))
+	if p.testLake != nil {
+		lake = p.testLake
+	}
+	memory := cmp.Or(p.testTaskMemory, taskMemory(in.Parallelism, j))
+	table, err := hudi.New(lake, *j.Destination.Hudi, p.Links.Named[j.Destination.Hudi.Link], in.ID, in.Parallelism, memory)
 	if err != nil {
 		return nil, err
 	}
