@@ -76,3 +76,9 @@ func (s Slice) NewLog(t *Table, instant string) timeline.WriteStat {
 	stat.Path, stat.LogFiles = path.Join(s.Partition, name), []string{name}
 	return stat
 }
+
+// IsDataFile reports whether a name is that of a base file or a log.
+func IsDataFile(name string) bool {
+	_, ok := parseDataFile(File{Name: name})
+	return ok
+}

@@ -26,14 +26,15 @@ var HistoryFields = []arrow.Field{
 	{Name: "action", Type: arrow.BinaryTypes.String, Nullable: true},
 	{Name: "metadata", Type: arrow.BinaryTypes.Binary, Nullable: true},
 	{Name: "plan", Type: arrow.BinaryTypes.Binary, Nullable: true},
-	{Name: "version", Type: arrow.PrimitiveTypes.Int32, Nullable: true},
+	{Name: "version", Type: arrow.PrimitiveTypes.Int32},
 }
 
 // HistorySchema returns [HistoryFields] as an Avro schema.
 func HistorySchema() (string, error) {
-	schema, err := json.Marshal(optionals("HoodieLSMTimelineInstant",
-		field{"instantTime", text}, field{"completionTime", text}, field{"action", text},
-		field{"metadata", binary}, field{"plan", binary}, field{"version", integer}).declare(map[string]bool{}))
+	row := optionals("HoodieLSMTimelineInstant",
+		field{"instantTime", text}, field{"completionTime", text}, field{"action", text}, field{"metadata", binary}, field{"plan", binary})
+	row.fields = append(row.fields, field{"version", integer})
+	schema, err := json.Marshal(row.declare(map[string]bool{}))
 	return string(schema), err
 }
 
