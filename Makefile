@@ -32,11 +32,11 @@ lint: $(GOLANGCI_LINT) $(WORKFLOWCHECK)
 
 # Real Spark judges the binary. Needs Python, Java 17 and Maven. Example: make interop ARGS='-run Types -v'
 interop:
-	go test -tags interop -count=1 -timeout=25m -parallel=4 ./internal/testbed/interop $(ARGS)
+	go test -tags interop -count=1 -timeout=25m -parallel=4 -skip='Soak$$' ./internal/testbed/interop $(ARGS)
 
-# The seeded tests, run for much longer.
+# The seeded tests, run for much longer, and denser variants of some interop tests. Needs what interop needs.
 soak:
-	LAKEFERRY_SOAK=1 go test -count=1 -timeout=2h -run='Soak$$' ./...
+	LAKEFERRY_SOAK=1 go test -count=1 -timeout=2h -tags interop -run='Soak$$' ./...
 
 # Times Lakeferry beside its peers; see docs/benchmarks.md. Example: make bench ARGS='-scale 0.1'
 bench:

@@ -4,6 +4,7 @@ package interop
 
 import (
 	"encoding/json"
+	"fmt"
 	"os/exec"
 	"strings"
 
@@ -13,14 +14,19 @@ import (
 )
 
 // job returns a job that loads a file. It describes the table only if it has to create it.
+// It leaves logs uncompacted, since they are the harder thing to read.
 func (tb *table) job(path string) job.Job {
-	hudi := &job.Hudi{Location: tb.path}
+	hudi := &job.Hudi{Location: tb.path, Compaction: job.CompactionOff}
 	if len(tb.glob(".hoodie/hoodie.properties")) == 0 {
 		hudi.AutoCreate, hudi.Type, hudi.PrimaryKey, hudi.Precombine = true, tb.tableType, tb.key, ordering
 		if len(tb.partition) > 0 {
-			hudi.PartitionBy, hudi.KeyScope = tb.partition, job.KeyScopePartition
+			hudi.PartitionBy, hudi.KeyScope = tb.partition, tb.keyScope
+		}
+		if tb.format != 6 {
+			hudi.TableVersion = tb.format
 		}
 	}
+	tb.settings(hudi)
 	return job.Job{
 		Name:        tableName,
 		Source:      job.Source{File: &job.File{Path: path, Schema: tb.columns}},
@@ -28,24 +34,52 @@ func (tb *table) job(path string) job.Job {
 	}
 }
 
-func (tb *table) jobFor(rows []row) job.Job {
-	return tb.job(tb.input("rows.jsonl", jsonLines(tb.t, rows)))
+func (tb *table) jobFor(rows []row, changes ...func(*job.Hudi)) job.Job {
+	j := tb.job(tb.input("rows.jsonl", jsonLines(tb.t, rows)))
+	for _, change := range changes {
+		change(j.Destination.Hudi)
+	}
+	return j
+}
+
+func compacting(mode string) func(*job.Hudi) { return func(h *job.Hudi) { h.Compaction = mode } }
+
+func inBatchesOf(rows int) func(*job.Hudi) {
+	return func(h *job.Hudi) { h.CommitMode, h.BatchSize = job.CommitMicrobatch, int64(rows) }
+}
+
+// retaining keeps so many commits, and archives as early as that allows.
+func retaining(commits int) func(*job.Hudi) {
+	return func(h *job.Hudi) {
+		h.RetainCommits, h.Archive = commits, job.Archive{Min: commits + 1, Max: commits + 2}
+	}
+}
+
+// service runs `table compact`, `table clean` or `table archive`.
+func (tb *table) service(name string, flags ...string) job.Result {
+	tb.t.Helper()
+	return tb.result(tb.command(append([]string{"table", name, tb.path, "--json"}, flags...)...))
 }
 
 // upsert has Lakeferry write rows.
-func (tb *table) upsert(rows []row) {
+func (tb *table) upsert(rows []row, changes ...func(*job.Hudi)) job.Result {
 	tb.t.Helper()
-	counts := tb.run(tb.jobFor(rows))
-	require.EqualValues(tb.t, len(rows), counts.RowsWritten+counts.RowsSuperseded, "%+v", counts)
+	result := tb.run(tb.jobFor(rows, changes...))
+	require.EqualValues(tb.t, len(rows), result.RowsWritten+result.RowsDeleted+result.RowsSuperseded, "%+v", result)
 	tb.expect(rows)
+	return result
 }
 
 // run requires that a job succeeds. It leaves the model to the caller.
-func (tb *table) run(j job.Job) job.Counts {
+func (tb *table) run(j job.Job) job.Result {
 	tb.t.Helper()
-	var counts job.Counts
-	require.NoError(tb.t, json.Unmarshal([]byte(tb.output(tb.runCommand(j))), &counts))
-	return counts
+	return tb.result(tb.runCommand(j))
+}
+
+func (tb *table) result(cmd *exec.Cmd) (result job.Result) {
+	tb.t.Helper()
+	require.NoError(tb.t, json.Unmarshal([]byte(tb.output(cmd)), &result))
+	return result
 }
 
 // requireFailure requires that a job fails with a message that holds reason.
@@ -68,8 +102,13 @@ func (tb *table) requireRefusal(rows []row, reason string) {
 
 func (tb *table) checkCat() {
 	tb.t.Helper()
-	output := tb.output(tb.command("table", "cat", tb.path, "--format", "jsonl"))
-	requireSameRows(tb.t, "table cat", tb.columns, tb.rows(), parseRows(tb.t, output))
+	tb.requireCat(tb.rows())
+}
+
+func (tb *table) requireCat(want []row, flags ...string) {
+	tb.t.Helper()
+	output := tb.output(tb.command(append([]string{"table", "cat", tb.path, "--format", "jsonl"}, flags...)...))
+	requireSameRows(tb.t, fmt.Sprint("table cat ", flags), tb.columns, want, parseRows(tb.t, output))
 }
 
 func (tb *table) runCommand(j job.Job) *exec.Cmd {

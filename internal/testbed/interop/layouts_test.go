@@ -7,8 +7,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-
-	"github.com/lakeferry/lakeferry/internal/testbed"
 )
 
 func ordersBy(key, partition []string) layout { return layout{orders.columns, key, partition} }
@@ -60,16 +58,4 @@ func TestSparkWritesWithItsDefaults(t *testing.T) {
 			}
 		})
 	}
-}
-
-func TestAnUpgradedTableIsRefused(t *testing.T) {
-	eachType(t, func(t *testing.T, tableType string) {
-		spark := sparkWith(testbed.Hudi1)
-		tb := newTable(t, tableType, orders)
-		tb.upsert(orderRows(1, 20, 2, "loaded"))
-		tb.upsert(orderRows(15, 25, 3, "ours"))
-		tb.sparkWrite(spark, slices.Concat(orderRows(1, 3, 1, "late"), orderRows(18, 30, 4, "Spark's")), tb.usualOptions().With(strict))
-		tb.checkRead(spark, nil, "true", tb.rows())
-		tb.requireRefusal(orderRows(1, 5, 5, "refused"), "version 9")
-	})
 }

@@ -3,6 +3,7 @@
 package interop
 
 import (
+	"fmt"
 	"log"
 	"os"
 	"slices"
@@ -80,6 +81,37 @@ func eachTypeAndSpark(t *testing.T, test func(t *testing.T, tableType string, sp
 			parallel(t, spark.Hudi, func(t *testing.T) { test(t, tableType, spark) })
 		}
 	})
+}
+
+// eachFormat runs a test on a new table of each version and of each of the types.
+func eachFormat(t *testing.T, l layout, tableTypes []string, test func(*testing.T, *table)) {
+	t.Parallel()
+	for _, format := range []int{6, 8, 9} {
+		for _, tableType := range tableTypes {
+			parallel(t, fmt.Sprint(tableType, format), func(t *testing.T) {
+				tb := newTable(t, tableType, l)
+				tb.format = format
+				test(t, tb)
+			})
+		}
+	}
+}
+
+var bothTypes, onlyMOR = []string{cow, mor}, []string{mor}
+
+// someFormats is eachFormat for half the cost. It has both types, and both kinds of timeline.
+func someFormats(t *testing.T, l layout, test func(*testing.T, *table)) {
+	t.Parallel()
+	for _, f := range []struct {
+		tableType string
+		format    int
+	}{{cow, 6}, {mor, 6}, {mor, 9}} {
+		parallel(t, fmt.Sprint(f.tableType, f.format), func(t *testing.T) {
+			tb := newTable(t, f.tableType, l)
+			tb.format = f.format
+			test(t, tb)
+		})
+	}
 }
 
 func sparkWith(hudi string) *testbed.Spark {

@@ -24,6 +24,13 @@ var strict = options{"hoodie.index.type": "BLOOM", "hoodie.parquet.small.file.li
 // baseOptions keep the table at version 6, and save the time that a metadata table takes.
 var baseOptions = options{"hoodie.write.table.version": "6", "hoodie.metadata.enable": "false"}
 
+// pinned are baseOptions for a table of any version.
+func (tb *table) pinned() options {
+	return baseOptions.With(options{"hoodie.write.table.version": fmt.Sprint(tb.format)})
+}
+
+var readOptimised = options{"hoodie.datasource.query.type": "read_optimized"}
+
 // usualOptions are what users pass with every write.
 func (tb *table) usualOptions() options {
 	usual := options{
@@ -69,7 +76,7 @@ func (tb *table) sparkWrite(spark *testbed.Spark, rows []row, o options) {
 // sparkUpsert has Spark upsert rows with the usual options, strictly.
 func (tb *table) sparkUpsert(spark *testbed.Spark, rows []row, more options) {
 	tb.t.Helper()
-	tb.sparkWrite(spark, rows, baseOptions.With(strict).With(tb.usualOptions()).With(more))
+	tb.sparkWrite(spark, rows, tb.pinned().With(strict).With(tb.usualOptions()).With(more))
 }
 
 // sparkSQL runs statements in which {table} is the table's name in Spark's catalog, which
@@ -86,7 +93,7 @@ func (tb *table) sparkDDL(spark *testbed.Spark, statements ...string) {
 	names := strings.NewReplacer("{table}", database+"."+tableName, "{path}", "file://"+tb.path)
 	tb.do(spark, testbed.Request{SQL: "create database " + database})
 	for _, statement := range statements {
-		tb.do(spark, testbed.Request{SQL: names.Replace(statement), Conf: baseOptions.With(strict)})
+		tb.do(spark, testbed.Request{SQL: names.Replace(statement), Conf: tb.pinned().With(strict)})
 	}
 }
 
@@ -96,7 +103,7 @@ var databases atomic.Int32
 // compaction has Spark "schedule" a compaction, or "run" the scheduled one.
 func (tb *table) compaction(spark *testbed.Spark, operation string) {
 	tb.t.Helper()
-	reply := tb.do(spark, testbed.Request{Conf: baseOptions, SQL: fmt.Sprintf(
+	reply := tb.do(spark, testbed.Request{Conf: tb.pinned(), SQL: fmt.Sprintf(
 		"call run_compaction(op => '%s', path => 'file://%s', options => 'hoodie.compact.inline.max.delta.commits=1')",
 		operation, tb.path)})
 	require.Len(tb.t, reply.Rows, 1, "compactions")

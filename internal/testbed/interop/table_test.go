@@ -15,6 +15,9 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/lakeferry/lakeferry/internal/testbed"
+	"github.com/lakeferry/lakeferry/job"
 )
 
 const (
@@ -25,6 +28,8 @@ const (
 	// ordering is every table's precombine column. It is not called ts, because Hudi falls back
 	// to that name, which would hide a setting that we failed to store.
 	ordering = "version"
+	// deleted is the column that turns a row into a delete.
+	deleted = "_hoodie_is_deleted"
 )
 
 // A layout is the shape of a table.
@@ -61,28 +66,45 @@ type table struct {
 	path      string
 	zone      string // Lakeferry's time zone
 	model     map[string]row
+	format    int // the table version
+	keyScope  string
+	// settings changes every job of the table.
+	settings func(*job.Hudi)
 }
 
 func newTable(t *testing.T, tableType string, l layout) *table {
 	dir := t.TempDir()
 	return &table{
 		layout: l, t: t, tableType: tableType, dir: dir, path: filepath.Join(dir, tableName),
-		zone: "UTC", model: map[string]row{},
+		zone: "UTC", model: map[string]row{}, format: 6, keyScope: job.KeyScopePartition, settings: func(*job.Hudi) {},
 	}
 }
 
 // expect upserts into the model: the larger ordering value stays, and the later row on a tie.
+// A deleted key leaves nothing behind.
 func (tb *table) expect(rows []row) {
 	for _, r := range rows {
-		var identity []any
-		for _, name := range slices.Concat(tb.key, tb.partition) {
-			identity = append(identity, r[name])
+		key := tb.identity(r)
+		if stored, ok := tb.model[key]; ok && tb.version(r) < tb.version(stored) {
+			continue
 		}
-		key := fmt.Sprintf("%#v", identity)
-		if stored, ok := tb.model[key]; !ok || tb.version(r) >= tb.version(stored) {
-			tb.model[key] = r
+		tb.model[key] = r
+		if r[deleted] == true {
+			delete(tb.model, key)
 		}
 	}
+}
+
+func (tb *table) identity(r row) string {
+	names := tb.key
+	if tb.keyScope == job.KeyScopePartition {
+		names = slices.Concat(tb.key, tb.partition)
+	}
+	var values []any
+	for _, name := range names {
+		values = append(values, r[name])
+	}
+	return fmt.Sprintf("%#v", values)
 }
 
 func (tb *table) version(r row) int {
@@ -97,10 +119,21 @@ func (tb *table) rowsWhere(keep func(row) bool) []row {
 	return slices.DeleteFunc(tb.rows(), func(r row) bool { return !keep(r) })
 }
 
-// check requires that both Sparks and `table cat` return the model's rows.
+// sparks returns those that know the table's format, oldest first.
+func (tb *table) sparks() []*testbed.Spark {
+	if tb.format == 6 {
+		return sparks
+	}
+	return []*testbed.Spark{sparkWith(testbed.Hudi1)}
+}
+
+// spark lets the table's Sparks take turns.
+func (tb *table) spark(turn int) *testbed.Spark { return tb.sparks()[turn%len(tb.sparks())] }
+
+// check requires that the table's Sparks and `table cat` return the model's rows.
 func (tb *table) check() {
 	tb.t.Helper()
-	for _, spark := range sparks {
+	for _, spark := range tb.sparks() {
 		tb.checkRead(spark, nil, "true", tb.rows())
 	}
 	tb.checkCat()
@@ -120,14 +153,31 @@ func (tb *table) glob(pattern string) []string {
 	return paths
 }
 
-// commits returns the instant times of completed writes, oldest first.
-func (tb *table) commits() []string {
-	var instants []string
-	for _, path := range tb.glob(".hoodie/[0-9]*.*commit") {
-		instant, _, _ := strings.Cut(filepath.Base(path), ".")
-		instants = append(instants, instant)
+// timeline returns the names on the active timeline whose ending matches, oldest first.
+func (tb *table) timeline(ending string) (names []string) {
+	for _, path := range slices.Concat(tb.glob(".hoodie/[0-9]*."+ending), tb.glob(".hoodie/timeline/[0-9]*."+ending)) {
+		names = append(names, filepath.Base(path))
 	}
-	return instants
+	return names
+}
+
+// instants is like timeline, but returns only the times at which the instants began.
+func (tb *table) instants(ending string) (times []string) {
+	for _, name := range tb.timeline(ending) {
+		times = append(times, name[:strings.IndexAny(name, "_.")])
+	}
+	return times
+}
+
+// commits returns the instant times of completed writes, oldest first.
+func (tb *table) commits() []string { return tb.instants("*commit") }
+
+func (tb *table) lastCommit() string { return slices.Max(tb.commits()) }
+
+func (tb *table) properties() string {
+	text, err := os.ReadFile(filepath.Join(tb.path, ".hoodie/hoodie.properties"))
+	require.NoError(tb.t, err)
+	return string(text)
 }
 
 // files returns a digest of each file of the table, by its path in the table.
