@@ -37,6 +37,8 @@ func takeTable(command *cobra.Command, run func(context.Context, io.Writer, *hud
 	return command
 }
 
+func folderOf(table *hudi.Table) string { return strings.TrimPrefix(table.Store.URL("."), "file://") }
+
 // openRows returns what reading a table's rows takes.
 func openRows(ctx context.Context, table *hudi.Table) (*avro.Schema, *hudi.View, error) {
 	schema, err := table.Schema(ctx)

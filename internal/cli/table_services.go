@@ -70,7 +70,7 @@ func takeService(service string, m *job.Maintenance, command *cobra.Command) *co
 	}
 	return takeTable(command, func(_ context.Context, out io.Writer, table *hudi.Table) error {
 		began := time.Now()
-		result, err := maintain(*m, strings.TrimPrefix(table.Store.URL("."), "file://"))
+		result, err := maintain(*m, folderOf(table))
 		if err != nil {
 			return err
 		}
