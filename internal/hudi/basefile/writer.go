@@ -35,6 +35,8 @@ type Writer struct {
 	keyRange  keygen.Range
 	hashes    []bloom.Hashes
 	added     Keys
+	// all holds the hashes of every key if they are to be remembered, and is else nil.
+	all []bloom.Hashes
 }
 
 // NewWriter starts a file of about this many rows.
@@ -52,6 +54,13 @@ func NewWriter(w io.Writer, layout *Layout, id Identity, rows int) *Writer {
 
 func withoutConstants[T any](columns []T) []T {
 	return append(columns[:PartitionColumn:PartitionColumn], columns[MetaColumns:]...)
+}
+
+// RememberKeys makes the process [Remember] the keys of the file, which must be empty still.
+func (w *Writer) RememberKeys(rows int) {
+	if rows <= mostPrints {
+		w.all = make([]bloom.Hashes, 0, rows)
+	}
 }
 
 // Inherit gives the file the Bloom filter and key range of an older one, which must hold all its
@@ -145,6 +154,9 @@ func (w *Writer) addKeys(keys Keys) {
 	if w.filter != nil {
 		w.filter.Add(keys.Hashes)
 		w.keyRange.Join(keys.Range)
+		if w.all != nil {
+			w.all = append(w.all, keys.Hashes...)
+		}
 	}
 }
 
@@ -209,6 +221,7 @@ func (w *Writer) Finish() (int64, error) {
 		footer[footerFilter], footer[footerFilterType] = w.filter.Encode(), bloom.TypeCode
 		if w.keyRange.Min != "" {
 			footer[footerMinKey], footer[footerMaxKey] = w.keyRange.Min, w.keyRange.Max
+			Remember(w.id.Name, w.keyRange, w.all)
 		}
 	}
 	return w.file.Rows(), w.file.Finish(footer)

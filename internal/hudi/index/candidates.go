@@ -4,12 +4,10 @@ import (
 	"context"
 	"slices"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
 	"github.com/lakeferry/lakeferry/internal/hudi"
 	"github.com/lakeferry/lakeferry/internal/hudi/basefile"
+	"github.com/lakeferry/lakeferry/internal/hudi/bloom"
 	"github.com/lakeferry/lakeferry/internal/hudi/keygen"
-	"github.com/lakeferry/lakeferry/internal/hudi/stage"
 )
 
 // A candidate is a slice that may hold a staged key.
@@ -19,23 +17,11 @@ type candidate struct {
 	inBase bool
 }
 
-// knownRanges spares a series of commits from reading every footer each time. A base file never
-// changes, and its name holds a UUID.
-var knownRanges, _ = lru.New[hudi.File, keygen.Range](20_000)
-
-func (m *Matcher) findCandidates(ctx context.Context, stored []hudi.Slice, segments []stage.Segment, ranges []keygen.Range) ([]candidate, error) {
-	var candidates []candidate
+func (m *Matcher) findCandidates(ctx context.Context, stored []hudi.Slice, staged survey) (candidates []candidate, err error) {
 	for _, slice := range stored {
 		c := candidate{Slice: slice}
-		if known, found := knownRanges.Get(slice.Base); slice.Base.Name != "" && (!found || slices.ContainsFunc(ranges, known.Overlaps)) {
-			err := basefile.With(ctx, m.View.Store, slice.Path(slice.Base), func(base *basefile.Reader) (err error) {
-				if keys, bounded := base.KeyRange(); bounded {
-					knownRanges.Add(slice.Base, keys.Clone())
-				}
-				c.inBase, err = m.mayHoldKey(ctx, base, segments, ranges)
-				return err
-			})
-			if err != nil {
+		if slice.Base.Name != "" {
+			if c.inBase, err = m.mayHoldKey(ctx, slice, staged); err != nil {
 				return nil, err
 			}
 		}
@@ -48,23 +34,35 @@ func (m *Matcher) findCandidates(ctx context.Context, stored []hudi.Slice, segme
 }
 
 // mayHoldKey asks a base file's key range and Bloom filter about the staged keys.
-func (m *Matcher) mayHoldKey(ctx context.Context, base *basefile.Reader, segments []stage.Segment, ranges []keygen.Range) (bool, error) {
-	stored, bounded := base.KeyRange()
-	overlaps := func(r keygen.Range) bool { return !bounded || stored.Overlaps(r) }
-	if !slices.ContainsFunc(ranges, overlaps) {
-		return false, nil
-	}
-	filter, err := base.Filter()
-	if filter == nil {
-		return true, err
-	}
-	for i, segment := range segments {
-		if overlaps(ranges[i]) {
-			keys, err := m.Staged.Keys(ctx, segment)
-			if err != nil || slices.ContainsFunc(keys.Hashes, filter.MayContain) {
-				return true, err
+func (m *Matcher) mayHoldKey(ctx context.Context, slice hudi.Slice, staged survey) (may bool, err error) {
+	known, bounded := basefile.Recall(slice.Base.Name)
+	overlaps := func(r keygen.Range) bool { return !bounded || known.Range.Overlaps(r) }
+	anyKey := func(passes func(bloom.Hashes) bool) (bool, error) {
+		for i, segment := range staged.segments {
+			if overlaps(staged.ranges[i]) {
+				keys, err := m.Staged.Keys(ctx, segment)
+				if err != nil || slices.ContainsFunc(keys.Hashes, passes) {
+					return true, err
+				}
 			}
 		}
+		return false, nil
 	}
-	return false, nil
+	if known.HasKeys() || !slices.ContainsFunc(staged.ranges, overlaps) {
+		return anyKey(known.MayContain)
+	}
+	err = basefile.With(ctx, m.View.Store, slice.Path(slice.Base), func(base *basefile.Reader) error {
+		if known.Range, bounded = base.KeyRange(); bounded {
+			basefile.Remember(slice.Base.Name, known.Range, nil)
+		}
+		if may = slices.ContainsFunc(staged.ranges, overlaps); !may {
+			return nil
+		}
+		filter, err := base.Filter()
+		if filter != nil {
+			may, err = anyKey(filter.MayContain)
+		}
+		return err
+	})
+	return may, err
 }

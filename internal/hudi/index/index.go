@@ -131,18 +131,18 @@ func (m *Matcher) match(ctx context.Context, lanes []Lane, stored []hudi.Slice) 
 	for _, lane := range lanes {
 		segments = append(segments, lane.Segments...)
 	}
-	ranges, mayRepeat, err := m.surveyKeys(ctx, segments)
+	staged, err := m.surveyKeys(ctx, segments)
 	if err != nil {
 		return err
 	}
-	candidates, err := m.findCandidates(ctx, stored, segments, ranges)
+	candidates, err := m.findCandidates(ctx, stored, staged)
 	if err != nil {
 		return err
 	}
 	r := m.newRouter(lanes, segments, candidates)
 	defer r.close()
 	// A load of distinct, new keys is decided by their hashes alone, without reading a row.
-	if mayRepeat || len(candidates) > 0 || slices.ContainsFunc(segments, hasDeletes) {
+	if staged.mayRepeat || len(candidates) > 0 || slices.ContainsFunc(segments, hasDeletes) {
 		if err := m.join(ctx, r); err != nil {
 			return err
 		}

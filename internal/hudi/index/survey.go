@@ -13,17 +13,26 @@ import (
 // maxBuckets keeps the writes of a spill large.
 const maxBuckets = 4096
 
-// surveyKeys returns the key range of each segment, and whether two keys have one hash.
-func (m *Matcher) surveyKeys(ctx context.Context, segments []stage.Segment) (ranges []keygen.Range, mayRepeat bool, err error) {
+// A survey is what is known of the staged keys without reading their rows.
+type survey struct {
+	segments []stage.Segment
+	// ranges is by segment.
+	ranges []keygen.Range
+	// mayRepeat says that two keys have one hash.
+	mayRepeat bool
+}
+
+func (m *Matcher) surveyKeys(ctx context.Context, segments []stage.Segment) (survey, error) {
+	s, mayRepeat := survey{segments: segments}, false
 	const keysInCache = 16 << 10
 	prints := spill.New(min(int(stage.Count(segments)/keysInCache)+1, maxBuckets), m.Memory)
 	defer prints.Close()
 	for _, segment := range segments {
 		keys, err := m.Staged.Keys(ctx, segment)
 		if err != nil {
-			return nil, false, err
+			return s, err
 		}
-		ranges = append(ranges, keys.Range)
+		s.ranges = append(s.ranges, keys.Range)
 		for _, hashes := range keys.Hashes {
 			var record [8]byte
 			binary.LittleEndian.PutUint64(record[:], uint64(hashes[0])<<32|uint64(hashes[1])|1<<63)
@@ -48,10 +57,11 @@ func (m *Matcher) surveyKeys(ctx context.Context, segments []stage.Segment) (ran
 			return nil
 		})
 		if err != nil {
-			return nil, false, err
+			return s, err
 		}
 	}
-	return ranges, mayRepeat, nil
+	s.mayRepeat = mayRepeat
+	return s, nil
 }
 
 func bucketOf(hash uint32, buckets int) int { return int(uint64(hash) * uint64(buckets) >> 32) }

@@ -24,10 +24,16 @@ type Reader struct {
 	keys, body, dump []byte
 	hashes           []bloom.Hashes
 	joined           bytes.Buffer
+	// last is what Keys returned last, since one file after another is asked about the same keys.
+	last    basefile.Keys
+	lastRef scratch.Ref
 }
 
 // Keys returns the hashes and range of a segment's keys.
 func (r *Reader) Keys(ctx context.Context, segment Segment) (keys basefile.Keys, err error) {
+	if segment.Keys == r.lastRef {
+		return r.last, nil
+	}
 	if r.keys, err = r.Area.Get(ctx, segment.Keys, r.keys); err != nil {
 		return keys, err
 	}
@@ -41,6 +47,7 @@ func (r *Reader) Keys(ctx context.Context, segment Segment) (keys basefile.Keys,
 	}
 	split := 4 + binary.LittleEndian.Uint32(blob)
 	keys.Hashes, keys.Range.Min, keys.Range.Max = r.hashes, string(blob[4:split]), string(blob[split:])
+	r.last, r.lastRef = keys, segment.Keys
 	return keys, nil
 }
 

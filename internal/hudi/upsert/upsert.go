@@ -22,6 +22,8 @@ type Writer struct {
 	Staged *stage.Reader
 	// Memory bounds the changed rows that are held at once.
 	Memory int
+	// MoreToCome says that this process is about to commit again, and should remember the keys it writes.
+	MoreToCome bool
 }
 
 // WriteFile writes one file, under a name that no other attempt has.
@@ -103,6 +105,9 @@ func (w *Writer) createBase(ctx context.Context, stat *timeline.WriteStat, rows 
 	id := basefile.Identity{Instant: instant, Partition: stat.Partition, Name: hudi.NewBaseFileName(stat.FileID, instant)}
 	return w.create(ctx, stat, id.Name, func(file io.Writer) (err error) {
 		base := basefile.NewWriter(file, w.Staged.Layout, id, int(rows))
+		if w.MoreToCome {
+			base.RememberKeys(int(rows))
+		}
 		if err = fill(base); err == nil {
 			stat.Rows, err = base.Finish()
 		}

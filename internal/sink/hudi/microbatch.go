@@ -113,7 +113,7 @@ func (s *Sink) writeCut(ctx context.Context, plan writePlan, table *hudi.Table, 
 	for first := range writers {
 		group.Go(func() error {
 			writer, err := s.newFileWriter(plan, table)
-			writer.Memory /= writers
+			writer.Memory, writer.MoreToCome = writer.Memory/writers, true
 			for i := first; i < len(works) && err == nil; i += writers {
 				stats[i], err = writer.WriteFile(ctx, works[i])
 			}

@@ -7,6 +7,8 @@ import (
 
 	"github.com/lakeferry/lakeferry/activities/step"
 	"github.com/lakeferry/lakeferry/internal/hudi"
+	"github.com/lakeferry/lakeferry/internal/hudi/archive"
+	"github.com/lakeferry/lakeferry/internal/hudi/clean"
 	"github.com/lakeferry/lakeferry/internal/hudi/timeline"
 	"github.com/lakeferry/lakeferry/internal/hudi/upsert"
 	"github.com/lakeferry/lakeferry/internal/scratch"
@@ -93,7 +95,7 @@ func (s *Sink) Clean(ctx context.Context) (out step.Cleaned, err error) {
 	if !tuning.MayClean {
 		return step.Cleaned{Notes: []string{foreignTableNote}}, nil
 	}
-	// out.Files, err = clean.Run(ctx, s.run, tuning.Retention)
+	out.Files, err = clean.Run(ctx, s.run, tuning.Retention)
 	return out, err
 }
 
@@ -106,7 +108,7 @@ func (s *Sink) Archive(ctx context.Context) (out step.Archived, err error) {
 	if !tuning.MayClean {
 		return step.Archived{Notes: []string{foreignTableNote}}, nil
 	}
-	// out.Instants, err = archive.Run(ctx, s.run, tuning.Retention)
+	out.Instants, err = archive.Run(ctx, s.run, tuning.Retention)
 	return out, err
 }
 
