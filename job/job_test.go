@@ -82,7 +82,7 @@ func TestProblems(t *testing.T) {
 		{edited("cow", "cwo", "true", "maybe"), `line 8: destination.hudi.type: unknown value "cwo"; did you mean "cow"?` + "\n" +
 			`line 9: destination.hudi.autoCreate: "maybe" is neither true nor false`},
 		{smallest + "precombine: ts", `line 11: unknown field "precombine" here; it belongs under destination.hudi`},
-		{smallest + "    keyScope: table", `line 11: destination.hudi.keyScope: unknown value "table"; the only choice is "partition"`},
+		{smallest + "    keyScope: tabel", `line 11: destination.hudi.keyScope: unknown value "tabel"; did you mean "table"?`},
 		{smallest + "dirty: {limit: 1}", `line 11: dirty: unknown field "limit"; the nearest is "link", and the choices are max, link, path`},
 		{smallest + "name: again", `line 11: "name" is stated twice, first on line 1; keep one`},
 		{smallest + "---\n" + smallest, `line 11: a second document starts here; give each its own file`},
@@ -162,7 +162,7 @@ func TestDefaults(t *testing.T) {
 	assert.Equal(t, job.Job{
 		Timezone: "UTC", NewColumns: "add", MissingColumns: "fail",
 		Source:      job.Source{File: &job.File{IfMissing: "fail"}},
-		Destination: job.Destination{Hudi: &job.Hudi{Database: "sales", Table: "orders", Location: "sales/orders"}},
+		Destination: job.Destination{Hudi: &job.Hudi{Database: "sales", Table: "orders", Location: "sales/orders", CommitMode: "single", Compaction: "sync"}},
 		Resources:   job.Resources{Memory: job.GiB, TaskQueue: "lakeferry"},
 	}, stated.WithDefaults())
 	assert.Empty(t, stated.Source.File.IfMissing+stated.Destination.Hudi.Location, "the original is unchanged")

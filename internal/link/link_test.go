@@ -56,3 +56,15 @@ func TestStoreReachesOnlyLinks(t *testing.T) {
 	_, err = store.Stat(t.Context(), "..")
 	assert.ErrorContains(t, err, "outside the link's folder")
 }
+
+func TestTimelineZone(t *testing.T) {
+	links, err := link.ReadFile(write(t, "lake: {url: file:///a, timelineTimezone: Europe/Paris, options: {hoodie.compact.inline: false}}"))
+	require.NoError(t, err)
+	zone, err := links["lake"].TimelineZone()
+	require.NoError(t, err)
+	assert.Equal(t, "Europe/Paris", zone.String())
+	assert.Equal(t, map[string]string{"hoodie.compact.inline": "false"}, links["lake"].Options)
+
+	_, err = link.ReadFile(write(t, "lake:\n  url: file:///a\n  timelineTimezone: Mars"))
+	assert.ErrorContains(t, err, "links.yaml:3: lake.timelineTimezone")
+}

@@ -134,10 +134,11 @@ func readOption(key, value string) (settings, error) {
 	if sparkTuning.MatchString(key) {
 		return nil, errOnlyTunesSpark
 	}
+	way := "remove it"
 	if nearest, near := document.Nearest(key, slices.Sorted(maps.Keys(options))); near {
-		return nil, fmt.Errorf("this option is unknown; did you mean %s?", nearest)
+		way += ", unless you meant " + nearest
 	}
-	return nil, errors.New("this option is not one that Lakeferry honours, and ignoring it could change the result; remove it")
+	return nil, errors.New("this option is not one that Lakeferry honours, and ignoring it could change the result; " + way)
 }
 
 func timeKeys(name setting) string {
