@@ -13,6 +13,10 @@ import (
 	"github.com/lakeferry/lakeferry/internal/hudi/timeline"
 )
 
+// mostFileRows keeps files of very narrow rows below their target size, since a file's Bloom
+// filter must fit in its footer, and its keys in memory.
+const mostFileRows = 5_000_000
+
 // A Selection is some of the rows of some segments.
 type Selection struct {
 	Segments []stage.Segment
@@ -49,14 +53,15 @@ type supply struct {
 	// The first of the Segments begins at row first of Omit, and taken of its rows are gone.
 	Selection
 	first, taken int
-	// left is about the encoded size of the rest.
-	left int64
+	// rows is how many there were at first, and left is about the encoded size of the rest.
+	rows, left int64
 }
 
 func newSupply(segments []stage.Segment, omit []byte, first int) *supply {
 	s := &supply{Selection: Selection{segments, omit}, first: first}
 	for _, segment := range segments {
-		s.left += encodedBytes(segment, s.Count(first, int(segment.Rows)))
+		rows := s.Count(first, int(segment.Rows))
+		s.rows, s.left = s.rows+int64(rows), s.left+encodedBytes(segment, rows)
 		first += int(segment.Rows)
 	}
 	return s
@@ -109,14 +114,18 @@ func (r *router) placeInserts(lane Lane, first int) error {
 		}
 		return r.fill(homes[0], inserts.take(everything), r.logs() && homes[0].Instant != "")
 	}
-	for _, slice := range r.smallFiles(homes) {
-		if err := r.fill(slice, inserts.take(r.TargetFileSize-slice.Base.Size), false); err != nil {
+	if inserts.left == 0 {
+		return nil
+	}
+	target := min(r.TargetFileSize, inserts.left/inserts.rows*mostFileRows)
+	for _, slice := range r.smallFiles(homes, int64(float64(r.SmallFileLimit)/float64(r.TargetFileSize)*float64(target))) {
+		if err := r.fill(slice, inserts.take(target-slice.Base.Size), false); err != nil {
 			return err
 		}
 	}
 	for len(inserts.Segments) > 0 {
 		size := int64(everything)
-		if files := (inserts.left + r.TargetFileSize - 1) / r.TargetFileSize; files > 1 {
+		if files := (inserts.left + target - 1) / target; files > 1 {
 			size = inserts.left / files
 		}
 		if err := r.fill(newSlice(lane, hudi.NewFileID()), inserts.take(size), false); err != nil {
@@ -132,10 +141,10 @@ func newSlice(lane Lane, fileID string) hudi.Slice {
 
 // smallFiles returns the slices to fill, the cheapest first: those that are rewritten anyway, then
 // the smallest. On a merge-on-read table, filling must not turn a log into a rewrite.
-func (r *router) smallFiles(homes []hudi.Slice) []hudi.Slice {
+func (r *router) smallFiles(homes []hudi.Slice, limit int64) []hudi.Slice {
 	mergeOnRead := r.View.Config.Type() == hudi.MergeOnRead
 	small := slices.DeleteFunc(homes, func(s hudi.Slice) bool {
-		return s.Base.Size >= r.SmallFileLimit || len(s.Logs) > 0 || s.Compacting != "" || s.Clustering != "" || mergeOnRead && r.changedSource(s) >= 0
+		return s.Base.Size >= limit || len(s.Logs) > 0 || s.Compacting != "" || s.Clustering != "" || mergeOnRead && r.changedSource(s) >= 0
 	})
 	cost := func(s hudi.Slice) int64 {
 		if r.changedSource(s) >= 0 {
