@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/linkedin/goavro/v2"
 )
@@ -176,6 +177,8 @@ func decode(content []byte, value any) (err error) {
 		if content, err = containerAsJSON(content); err != nil {
 			return err
 		}
+	} else if !utf8.Valid(content) { // the decoder would go on with other text
+		return errors.New("it is not UTF-8")
 	}
 	decoder := json.NewDecoder(bytes.NewReader(content))
 	decoder.UseNumber()
