@@ -95,7 +95,10 @@ type Change struct {
 // Publish makes a change, all or none. After a conflict nothing is left of it. After a passing
 // failure a second call takes up where the first left off, or fails with a conflict.
 func (r Run) Publish(ctx context.Context, c Change) error {
-	own := claim{Instant: c.Instant, Folder: c.Folder, Files: c.files}
+	own := claim{Name: c.Instant.Time, Instant: c.Instant, Folder: c.Folder, Files: c.files}
+	if _, completes := c.States[timeline.Completed]; !completes || !c.Instant.WritesFiles() {
+		own.Name += "-" + path.Base(c.Folder)
+	}
 	if c.Name != "" {
 		own.Obsolete, own.Result, own.Digest = c.Obsolete, c.Name, digest(c.Content)
 	}
@@ -106,6 +109,9 @@ func (r Run) Publish(ctx context.Context, c Change) error {
 			return err
 		}
 		if err := own.revoke(ctx, r.Store); err != nil {
+			return err
+		}
+		if held, err := own.held(ctx, r.Store); !held {
 			return err
 		}
 		return own.release(ctx, r.Store)
@@ -146,6 +152,13 @@ func (r Run) publish(ctx context.Context, c Change, own claim) error {
 	t, err := r.look(ctx, c)
 	if err != nil {
 		return err
+	}
+	// Pending files that were there before the claim are another program's, and not ours to undo.
+	if instant, _ := t.Timeline.At(own.Name); !resumed && instant.State == timeline.Inflight {
+		if err := r.Store.Remove(ctx, claimPath(own.Name)); err != nil {
+			return err
+		}
+		return failure.Conflict.Errorf("another program has begun the %s %s of %s", instant.Action, instant.Time, t)
 	}
 	for state := range last {
 		if _, ok := contents[state]; ok {

@@ -28,6 +28,9 @@ const (
 // change's first timeline file and removed after its last, so a pending write without one is
 // another program's.
 type claim struct {
+	// Name is the instant's time if the claim owns the instant's pending files. Any other claim has
+	// a name of its own, so that its writer cannot release another's, however late.
+	Name    string
 	Instant timeline.Instant
 	// Folder is the [Write.Folder].
 	Folder string
@@ -38,24 +41,24 @@ type claim struct {
 	Result, Digest string   `json:",omitempty"`
 }
 
-func claimPath(instant string) string { return path.Join(tempFolder, instant+claimSuffix) }
+func claimPath(name string) string { return path.Join(tempFolder, name+claimSuffix) }
 
 func digest(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }
 
-func readClaim(ctx context.Context, store storage.Store, instant string) (c claim, err error) {
-	content, err := storage.ReadFile(ctx, store, claimPath(instant))
+func readClaim(ctx context.Context, store storage.Store, name string) (c claim, err error) {
+	content, err := storage.ReadFile(ctx, store, claimPath(name))
 	if err != nil {
 		return c, err
 	}
 	outside := func(name string) bool { return !fs.ValidPath(name) || name == "." }
-	if json.Unmarshal(content, &c) != nil || c.Instant.Time != instant || !strings.HasPrefix(c.Folder, path.Join(tempFolder, runFolderPrefix)) ||
+	if json.Unmarshal(content, &c) != nil || c.Name != name || !strings.HasPrefix(c.Folder, path.Join(tempFolder, runFolderPrefix)) ||
 		slices.ContainsFunc(slices.Concat(c.Files, c.Obsolete, []string{c.Folder}), outside) {
-		return c, failure.BadInput.Errorf("%s is damaged; delete it", storage.Display(store, claimPath(instant)))
+		return c, failure.BadInput.Errorf("%s is damaged; delete it", storage.Display(store, claimPath(name)))
 	}
 	return c, nil
 }
 
-// listClaims returns the claims in order of time, but for that of one instant.
+// listClaims returns the claims in order of time, but for that of one name.
 func listClaims(ctx context.Context, store storage.Store, except string) ([]claim, error) {
 	entries, err := listTemp(ctx, store)
 	if err != nil {
@@ -63,8 +66,8 @@ func listClaims(ctx context.Context, store storage.Store, except string) ([]clai
 	}
 	var claims []claim
 	for _, entry := range entries {
-		if instant, ok := strings.CutSuffix(entry.Name, claimSuffix); ok && instant != except {
-			if c, err := readClaim(ctx, store, instant); err == nil {
+		if name, ok := strings.CutSuffix(entry.Name, claimSuffix); ok && name != except {
+			if c, err := readClaim(ctx, store, name); err == nil {
 				claims = append(claims, c)
 			} else if !errors.Is(err, fs.ErrNotExist) {
 				return nil, err
@@ -76,7 +79,7 @@ func listClaims(ctx context.Context, store storage.Store, except string) ([]clai
 
 // held reports whether the claim is in the table.
 func (c claim) held(ctx context.Context, store storage.Store) (bool, error) {
-	owner, err := readClaim(ctx, store, c.Instant.Time)
+	owner, err := readClaim(ctx, store, c.Name)
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
 	}
@@ -86,35 +89,18 @@ func (c claim) held(ctx context.Context, store storage.Store) (bool, error) {
 // acquire returns once c is held and every other change has ended or must wait for it. It reports
 // whether an earlier attempt had taken the claim.
 func (r Run) acquire(ctx context.Context, c claim) (resumed bool, err error) {
-	content, err := json.Marshal(c)
-	if err != nil {
-		return false, err
-	}
 	for {
-		err := storage.Publish(ctx, r.Store, c.Folder, claimPath(c.Instant.Time), content)
-		if resumed = errors.Is(err, fs.ErrExist); resumed {
-			owner, err := readClaim(ctx, r.Store, c.Instant.Time)
-			if err == nil && owner.Folder != c.Folder {
-				if _, err = r.outwait(ctx, owner); err == nil {
-					continue
-				}
-			}
-			if errors.Is(err, fs.ErrNotExist) {
-				continue
-			} else if err != nil {
-				return false, err
-			}
-		} else if err != nil {
+		if resumed, err = r.take(ctx, c); err != nil {
 			return false, err
 		}
-		rivals, err := listClaims(ctx, r.Store, c.Instant.Time)
+		rivals, err := listClaims(ctx, r.Store, c.Name)
 		if err != nil {
 			return false, err
 		}
 		// Of two that see each other the later steps back, unless it may have files in place already.
-		yields := !resumed && len(rivals) > 0 && rivals[0].Instant.Time < c.Instant.Time
+		yields := !resumed && slices.ContainsFunc(rivals, func(rival claim) bool { return rival.Name < c.Name })
 		if yields {
-			if err := r.Store.Remove(ctx, claimPath(c.Instant.Time)); err != nil {
+			if err := r.Store.Remove(ctx, claimPath(c.Name)); err != nil {
 				return false, err
 			}
 		}
@@ -122,6 +108,27 @@ func (r Run) acquire(ctx context.Context, c claim) (resumed bool, err error) {
 			return resumed, err
 		}
 	}
+}
+
+// take puts the claim in the table, once any other of its name has ended.
+func (r Run) take(ctx context.Context, c claim) (resumed bool, err error) {
+	content, err := json.Marshal(c)
+	for err == nil {
+		if err := storage.Publish(ctx, r.Store, c.Folder, claimPath(c.Name), content); !errors.Is(err, fs.ErrExist) {
+			return false, err
+		}
+		var owner claim
+		switch owner, err = readClaim(ctx, r.Store, c.Name); {
+		case errors.Is(err, fs.ErrNotExist):
+			err = ctx.Err()
+		case err != nil:
+		case owner.Folder == c.Folder:
+			return true, nil
+		default:
+			_, err = r.outwait(ctx, owner)
+		}
+	}
+	return false, err
 }
 
 // Rollback returns once every change now under way has ended or, having stalled, is undone.
@@ -184,13 +191,9 @@ func (c claim) settle(ctx context.Context, store storage.Store) (undone bool, er
 	if err := c.revoke(ctx, store); err != nil {
 		return false, err
 	}
-	stored, err := readClaim(ctx, store, c.Instant.Time)
+	stored, err := readClaim(ctx, store, c.Name)
 	if errors.Is(err, fs.ErrNotExist) {
-		// A writer that woke after it was undone may have left markers.
-		if len(c.Files) > 0 {
-			return false, store.Remove(ctx, markerFolder(c.Instant.Time))
-		}
-		return false, nil
+		return false, c.removeLateMarkers(ctx, store)
 	} else if err != nil || stored.Folder != c.Folder {
 		return false, err
 	}
@@ -202,12 +205,28 @@ func (c claim) settle(ctx context.Context, store storage.Store) (undone bool, er
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return false, err
 		}
-	} else if c.Instant.WritesFiles() {
+	} else if c.Name == c.Instant.Time {
 		if undone, err = c.undo(ctx, store); err != nil {
 			return false, err
 		}
 	}
 	return undone, c.release(ctx, store)
+}
+
+// removeLateMarkers removes the markers of a writer that woke after it was undone, unless the
+// instant is pending again and they may be another's.
+func (c claim) removeLateMarkers(ctx context.Context, store storage.Store) error {
+	if len(c.Files) == 0 {
+		return nil
+	}
+	t, err := loadTimeline(ctx, store)
+	if err != nil {
+		return err
+	}
+	if instant, _ := t.At(c.Instant.Time); instant.State == timeline.Inflight {
+		return nil
+	}
+	return store.Remove(ctx, markerFolder(c.Instant.Time))
 }
 
 // revoke leaves the change's writer nothing to publish.
@@ -221,7 +240,7 @@ func (c claim) release(ctx context.Context, store storage.Store) error {
 			return err
 		}
 	}
-	return store.Remove(ctx, claimPath(c.Instant.Time))
+	return store.Remove(ctx, claimPath(c.Name))
 }
 
 // undo deletes the files that no commit names, and then the pending instant. Left behind, the files
@@ -249,7 +268,7 @@ func (c claim) undo(ctx context.Context, store storage.Store) (undone bool, err 
 	case instant.Action != c.Instant.Action:
 	case instant.Action != timeline.ActionCompaction:
 		undone, names = true, append(names, t.Path(instant.In(timeline.Inflight)), t.Path(instant.In(timeline.Requested)))
-	case instant.State == timeline.Inflight && len(c.Files) > 0:
+	case instant.State == timeline.Inflight:
 		undone, names = true, append(names, t.Path(instant))
 	}
 	return undone, removeInOrder(ctx, store, names...)

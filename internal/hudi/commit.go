@@ -136,7 +136,7 @@ func (r Run) Commit(ctx context.Context, w Write, commit timeline.Commit) error 
 		return err
 	}
 	// Whether an earlier attempt completed it, it lost a race or another writer undid it, the write is over.
-	if _, err := (claim{Instant: w.Instant, Folder: w.Folder}).settle(ctx, r.Store); err != nil {
+	if _, err := (claim{Name: w.Instant.Time, Instant: w.Instant, Folder: w.Folder}).settle(ctx, r.Store); err != nil {
 		return err
 	}
 	if published, readErr := r.published(ctx, w, commit); published || readErr != nil {

@@ -230,3 +230,24 @@ func TestProgressIsCarriedForward(t *testing.T) {
 		assert.Equal(t, map[string]string{hudi.ProgressPrefix + "a": "2", hudi.ProgressPrefix + "b": "é"}, progress)
 	})
 }
+
+func TestPlanHoldsNoLogOfAWriteThatDiedMeanwhile(t *testing.T) {
+	table := huditest.New(t, 6)
+	table.Commit("base a/1")
+	table.Commit("log a/1")
+	table.AtEachPoint(func(table huditest.Table, interrupt func(hudi.Run, func() error) hudi.Run) {
+		dead := table.Run("dead")
+		w, commit := table.Stage(dead, "log a/1")
+		dead.Store = storagetest.Intercept(dead.Store, func(p storagetest.Point) error {
+			if p.Call == "Move" && strings.HasSuffix(p.Name, ".deltacommit") {
+				return errFault
+			}
+			return nil
+		})
+		_, _, err := interrupt(table.Run("r"), func() error { _ = dead.Commit(t.Context(), w, commit); return nil }).PlanCompaction(t.Context())
+		require.NoError(t, err)
+		_, _, planned, err := table.Run("c").BeginCompaction(t.Context())
+		require.NoError(t, err)
+		assert.Len(t, planned[0].Logs, 1)
+	})
+}

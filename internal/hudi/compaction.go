@@ -63,10 +63,32 @@ func (r Run) planCompaction(ctx context.Context) (instant string, groups int, er
 	if err != nil {
 		return "", 0, err
 	}
-	if err := r.Publish(ctx, Change{Write: w, States: map[timeline.State][]byte{timeline.Requested: plan}, Check: w.checkBasis}); err != nil {
+	check := func(now *Table) error {
+		if err := w.checkBasis(now); err != nil {
+			return err
+		}
+		return view.checkLogsRemain(ctx, operations)
+	}
+	if err := r.Publish(ctx, Change{Write: w, States: map[timeline.State][]byte{timeline.Requested: plan}, Check: check}); err != nil {
 		return "", 0, err
 	}
 	return w.Instant.Time, len(operations), nil
+}
+
+// checkLogsRemain fails if a planned log is gone. In the first layout a log's name does not tell
+// whether it is committed, so the plan may hold one of a write that came and was undone meanwhile.
+func (v *View) checkLogsRemain(ctx context.Context, operations []timeline.CompactionOperation) error {
+	for _, operation := range operations {
+		for _, log := range operation.Logs {
+			if v.Timeline.V2 || v.written[operation.Partition][log] > 0 {
+				continue
+			}
+			if _, err := v.Store.Stat(ctx, path.Join(operation.Partition, log)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func (s Slice) compaction() timeline.CompactionOperation {
