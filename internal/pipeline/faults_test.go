@@ -152,7 +152,7 @@ func TestALostCommitStopsWriters(t *testing.T) {
 		table := w.open()
 		lost := table.Timeline.Writes()[1]
 		w.replaceFile(table.Timeline.Path(lost), nil)
-		w.letTimePass()
+		w.letPass(days)
 		before := w.files(isData)
 		requireNamed(t, w.newDriver(w.loading(nil, changes("later")), nil, 1).execute(), lost.Time)
 		assert.Equal(t, before, w.files(isData))

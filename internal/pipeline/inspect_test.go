@@ -3,6 +3,7 @@ package pipeline
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"slices"
 	"strconv"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/lakeferry/lakeferry/internal/failure"
@@ -167,7 +169,9 @@ func (w *world) notePublished() {
 	table := w.open()
 	for _, instant := range table.Timeline.Writes() {
 		commit, err := table.Timeline.ReadCommit(w.Context(), instant)
-		require.NoError(w, err)
+		if !errors.Is(err, fs.ErrNotExist) { // a run that archives it meanwhile has noted it
+			assert.NoError(w, err)
+		}
 		for _, stats := range commit.WriteStats {
 			for _, stat := range stats {
 				w.published[stat.Path] = true
@@ -187,7 +191,7 @@ func (w *world) requireTidy() {
 	}
 	// The folder of a dead run goes once it has lain untouched, and undoing its write touches it.
 	if w.abandoned {
-		w.letTimePass()
+		w.letPass(days)
 		w.do(w.maintaining())
 	}
 	require.Empty(w, w.files(isTemporary), "temporary files")

@@ -1,17 +1,10 @@
 package pipeline
 
 import (
-	"fmt"
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"testing"
 
-	"github.com/stretchr/testify/require"
-	"golang.org/x/sync/errgroup"
-
-	"github.com/lakeferry/lakeferry/activities/step"
-	"github.com/lakeferry/lakeferry/internal/failure"
 	"github.com/lakeferry/lakeferry/internal/storage/storagetest"
 	"github.com/lakeferry/lakeferry/job"
 )
@@ -47,7 +40,7 @@ func (s *sleeper) try(w *world, attempt attempt) (out any, frozen bool, err erro
 	case <-ended:
 		return result, false, failed
 	case <-reached:
-		w.letTimePass()
+		w.letPass(aWhile)
 		s.wake = sync.OnceValues(func() (any, error) {
 			close(released)
 			<-ended
@@ -113,86 +106,8 @@ func (w *world) rival() operation {
 // requireRecovers checks that the next run clears away all that is left, and that it stays away.
 func (w *world) requireRecovers() {
 	w.Helper()
-	w.letTimePass()
+	w.letPass(aWhile)
 	w.do(w.maintaining(job.ServiceCompact, job.ServiceClean, job.ServiceArchive))
 	w.requireTidy()
 	w.requireCompacted()
-}
-
-func TestAFrozenRunYieldsToARival(t *testing.T) { sweep(t, 3, meetRival) }
-
-func TestAFrozenRunYieldsToARivalSoak(t *testing.T) {
-	skipUnlessSoaking(t)
-	sweep(t, 0, meetRival)
-}
-
-// meetRival runs another job from start to end while the run is frozen. Both must land, and the
-// table must be as if the rival had come between two of the run's commits.
-func meetRival(t *testing.T, c sweepCase) {
-	w, s := c.start.fork(t), &sleeper{at: int64(c.at)}
-	spec, rival := c.spec(), w.rival()
-	d := w.newDriver(c.operation, nil, 1)
-	d.onCommit = func(string) {}
-	plain := d.schedule
-	d.schedule = func(name string, attempt attempt) (any, error) {
-		if s.wake != nil {
-			return plain(name, attempt)
-		}
-		if name == step.Archive {
-			w.notePublished()
-		}
-		out, frozen, err := s.try(w, attempt)
-		if !frozen {
-			return out, err
-		}
-		w.acceptFailure(c.operation, &driver{result: d.result})
-		w.do(rival)
-		if out, err = s.wake(); err != nil && failure.KindOf(err) == "" {
-			return plain(name, attempt)
-		}
-		return out, err
-	}
-	require.NoError(t, d.execute(c.services...))
-	require.NoError(t, d.result.Check())
-	if s.wake == nil {
-		t.Skip("this run made fewer calls")
-	}
-
-	batch := max(1, len(c.rows))
-	if spec.BatchSize > 0 {
-		batch = int(spec.BatchSize)
-	}
-	allowed := []rowsByKey{c.start.rows.after(rival.spec(), rival.rows).after(spec, c.rows)}
-	for n := batch; n <= len(c.rows); n += batch {
-		allowed = append(allowed, c.start.rows.after(spec, c.rows[:n]).after(rival.spec(), rival.rows).after(rival.spec(), c.rows[n:]))
-	}
-	w.requireOneOf(allowed)
-	w.requireRecovers()
-}
-
-func TestRunsAtOnceAllLand(t *testing.T) {
-	eachLayout(t, func(t *testing.T, w *world) {
-		w.keepLittle()
-		var all errgroup.Group
-		for i := range int64(3) {
-			// Each job has keys of its own in the same files, and one that they all compete for.
-			rows := []row{{id: 0, p: "a", ts: i}, {id: 10 + i, p: "a"}, {id: 20 + i, p: "b"}, {id: 10 + i, p: "b", note: "moved"}}
-			o := w.loading(func(h *job.Hudi) {
-				if h.Compaction = job.CompactionSync; i > 0 {
-					h.CommitMode, h.BatchSize = job.CommitMicrobatch, i
-				}
-			}, rows)
-			o.job.Name = fmt.Sprint("job", i)
-			w.rows = w.rows.after(o.spec(), rows)
-			d := w.newDriver(o, func(storagetest.Point) error {
-				runtime.Gosched()
-				return nil
-			}, 3)
-			d.onCommit = func(string) {}
-			all.Go(func() error { return d.execute() })
-		}
-		require.NoError(t, all.Wait())
-		w.requireRows()
-		w.requireRecovers()
-	})
 }

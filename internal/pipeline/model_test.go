@@ -179,10 +179,15 @@ func (w *world) pointsOf(o operation) (points []storagetest.Point) {
 	return points
 }
 
-// tellingPoints returns the positions of the points at which a file is put in place or removed, outside the run's own folder.
+// isTelling reports whether a file is being put in place or removed, outside the run's own folder.
+func isTelling(p storagetest.Point) bool {
+	return (p.Call == "Move" || p.Call == "Remove") && !strings.Contains(p.Name, "/.temp/lakeferry-")
+}
+
+// tellingPoints returns the positions of those.
 func tellingPoints(points []storagetest.Point) (telling []int) {
 	for i, p := range points {
-		if (p.Call == "Move" || p.Call == "Remove") && !strings.Contains(p.Name, "/.temp/lakeferry-") {
+		if isTelling(p) {
 			telling = append(telling, i)
 		}
 	}
@@ -223,6 +228,6 @@ func (w *world) strike(o operation, how fault, at int) {
 		w.acceptFailure(o, d)
 	}
 	if d.cleanedUp == nil {
-		w.letTimePass()
+		w.letPass(aWhile)
 	}
 }

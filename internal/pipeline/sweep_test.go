@@ -80,7 +80,6 @@ var scenarios = []scenario{
 	{name: "archive", prepare: func(w *world) operation {
 		w.addObsoleteFiles()
 		w.do(w.maintaining(job.ServiceCompact, job.ServiceClean))
-		w.notePublished()
 		require.Positive(w, w.fork(w.TB).do(w.maintaining(job.ServiceArchive)).InstantsArchived)
 		return w.maintaining(job.ServiceArchive)
 	}, done: func(w, undisturbed *world) {

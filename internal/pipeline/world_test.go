@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -84,9 +85,14 @@ func (w *world) fork(t testing.TB) *world {
 
 func (w *world) store() storage.Store { return storage.Sub(w.lake, tableFolder) }
 
-// letTimePass makes whatever is unfinished look long dead.
-func (w *world) letTimePass() {
-	w.lake.Age(48 * time.Hour)
+// After aWhile, other runs undo a commit that has stalled. After days, they also remove its run's folder.
+const (
+	aWhile = time.Minute
+	days   = 48 * time.Hour
+)
+
+func (w *world) letPass(duration time.Duration) {
+	w.lake.Age(duration)
 	w.abandoned = true
 }
 
@@ -129,11 +135,16 @@ func (w *world) maintaining(services ...string) operation {
 }
 
 func (w *world) pipeline(hook func(storagetest.Point) error) Pipeline {
-	p := Pipeline{Links: link.Set{LocalFolder: "."}, testLake: w.lake, testTaskMemory: w.taskMemory}
-	if hook != nil {
-		p.testLake = storagetest.Intercept(w.lake, hook)
-	}
-	return p
+	lake := storagetest.Intercept(w.lake, func(p storagetest.Point) error {
+		if p.Phase == storagetest.Before && p.Call == "Remove" && strings.HasSuffix(p.Name, "commit") {
+			w.notePublished() // before it is archived
+		}
+		if hook == nil {
+			return nil
+		}
+		return hook(p)
+	})
+	return Pipeline{Links: link.Set{LocalFolder: "."}, testLake: lake, testTaskMemory: w.taskMemory}
 }
 
 var runs atomic.Int64
@@ -146,9 +157,6 @@ func (w *world) newDriver(o operation, hook func(storagetest.Point) error, attem
 	d := &driver{ctx: w.Context(), run: step.Run{Job: o.job.WithDefaults(), ID: fmt.Sprint("run-", runs.Add(1))}}
 	d.onCommit = func(instant string) { w.history[instant] = before.after(o.spec(), o.rows[:d.rowsDone()]) }
 	d.schedule = func(name string, attempt attempt) (out any, err error) {
-		if name == step.Archive {
-			w.notePublished()
-		}
 		for range attempts {
 			if out, err = attempt(w.pipeline(hook)); err == nil || failure.KindOf(err) != "" {
 				break
