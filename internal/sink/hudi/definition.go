@@ -79,6 +79,11 @@ func (s *Sink) Prepare(ctx context.Context, columns []arrow.Field) (sink.Target,
 	if slices.ContainsFunc(columns, isMetaColumn) {
 		target.Notes = append(target.Notes, "The source's _hoodie_ meta columns are left out, since the table makes its own.")
 	}
+	for _, i := range d.Shape.Keys.Timed {
+		if table == nil && slices.DeleteFunc(slices.Clone(columns), isMetaColumn)[i].Type.ID() == arrow.TIMESTAMP {
+			target.Notes = append(target.Notes, "Hudi 1.1 cannot read a timestamp column that partitions its table; for its readers, partition by a date column.")
+		}
+	}
 	if d.Config.HasMetadataTable() {
 		target.Notes = append(target.Notes, "The commit drops Spark's metadata table, which would otherwise be stale; Spark's next write rebuilds it.")
 	}

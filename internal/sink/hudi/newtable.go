@@ -105,8 +105,8 @@ func (s *Sink) newProperties(set settings, columns []arrow.Field) (map[string]st
 	}
 	timed := timedColumns(set, columns)
 	properties[optionHiveStyle] = cmp.Or(set[setHiveStyle], "false")
-	// The slashes of a time's pattern are meant as folders.
-	properties[optionURLEncode] = cmp.Or(set[setURLEncode], strconv.FormatBool(len(timed) == 0))
+	// The slashes of a time's pattern are meant as folders, but beside another column Spark cannot parse those.
+	properties[optionURLEncode] = cmp.Or(set[setURLEncode], strconv.FormatBool(len(timed) == 0 || len(set.list(setPartitionBy)) > 1))
 	if len(timed) > 0 {
 		s.completeTime(set, columns[timed[0]].Type)
 	}

@@ -91,7 +91,7 @@ func (s *site) foreign(d hudi.Definition) *site {
 	return s
 }
 
-const byTime = "primaryKey: [id], partitionBy: [City, 'at:timestamp'], keyScope: table, options: {hoodie.deltastreamer.keygen.timebased.output.dateformat: yyyy/MM}"
+const byTime = "primaryKey: [id], partitionBy: [City, 'at:timestamp'], keyScope: table, options: {hoodie.deltastreamer.keygen.timebased.output.dateformat: yyyy/MM, " + optionURLEncode + ": false}"
 
 func TestALaterJobFollowsWhatIsStored(t *testing.T) {
 	for _, version := range []string{"6", "8", "9"} {
@@ -116,6 +116,10 @@ func TestShapes(t *testing.T) {
 	assert.Equal(t, keygen.Spec{Key: []int{0}, Partition: []int{1, 3}, Timed: []int{3}, Depth: 3, Time: keygen.TimeFormat{
 		Type: "SCALAR", Unit: "MICROSECONDS", Output: "yyyy/MM", InputZone: "Asia/Shanghai", OutputZone: "Asia/Shanghai",
 	}}, timed.Keys)
+
+	escaped := newSite(t).must(strings.Replace(byTime, ", "+optionURLEncode+": false", "", 1))
+	assert.True(t, escaped.Shape.Keys.URLEncode)
+	assert.Contains(t, escaped.notes, "Hudi 1.1 cannot read")
 
 	buckets := newSite(t).must("primaryKey: [id, city], partitionBy: [city], keyScope: table, options: {hoodie.index.type: BUCKET, hoodie.bucket.index.num.buckets: 4, hoodie.bucket.index.hash.field: id}").Shape
 	assert.False(t, buckets.GlobalKeys, "no key can change its partition")
