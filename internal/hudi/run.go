@@ -60,18 +60,27 @@ func (r Run) Finish(ctx context.Context) (committed string, err error) {
 		// A load that failed before it created its table leaves nothing behind.
 		return "", errors.Join(r.Store.RemoveIfEmpty(ctx, tempFolder), r.Store.RemoveIfEmpty(ctx, timeline.Folder), r.Store.RemoveIfEmpty(ctx, "."))
 	}
-	if err := r.sweep(ctx); err != nil {
+	t, err := loadTimeline(ctx, r.Store)
+	if err != nil {
 		return "", err
 	}
-	return r.findCommit(ctx)
+	if err := r.sweep(ctx, t); err != nil {
+		return "", err
+	}
+	return r.findCommit(ctx, t)
 }
 
 func (r Run) owns(c claim) bool { return path.Dir(c.Folder) == r.Folder() }
 
-func (r Run) sweep(ctx context.Context) error {
+// sweep removes the folders of abandoned runs, and the markers that a writer made when it woke
+// after its instant had ended.
+func (r Run) sweep(ctx context.Context, t *timeline.Timeline) error {
 	entries, err := listTemp(ctx, r.Store)
 	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name, runFolderPrefix) && time.Since(entry.Modified) > abandonedAfter {
+		_, notTime := timeline.ParseTime(entry.Name)
+		instant, listed := t.At(entry.Name)
+		ended := notTime == nil && entry.IsFolder && (!listed || instant.State == timeline.Completed)
+		if (ended || strings.HasPrefix(entry.Name, runFolderPrefix)) && time.Since(entry.Modified) > abandonedAfter {
 			err = errors.Join(err, r.Store.Remove(ctx, path.Join(tempFolder, entry.Name)))
 		}
 	}
@@ -86,11 +95,7 @@ func listTemp(ctx context.Context, store storage.Store) ([]storage.Entry, error)
 	return entries, err
 }
 
-func (r Run) findCommit(ctx context.Context) (string, error) {
-	t, err := loadTimeline(ctx, r.Store)
-	if err != nil {
-		return "", err
-	}
+func (r Run) findCommit(ctx context.Context, t *timeline.Timeline) (string, error) {
 	for _, write := range slices.Backward(t.Writes()) {
 		commit, err := t.ReadCommit(ctx, write)
 		if err != nil {

@@ -3,6 +3,7 @@
 package hudi
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -84,10 +85,9 @@ func Create(ctx context.Context, store storage.Store, config Config) (bool, erro
 	if err != nil {
 		return false, err
 	}
-	if err = storage.Publish(ctx, store, tempFolder, configFile, content); errors.Is(err, fs.ErrExist) {
-		return false, nil
-	}
-	return err == nil, err
+	drafts := Run{ID: storage.NewToken()}.Folder() // which a later run sweeps, should this one die
+	err = storage.Publish(ctx, store, drafts, configFile, content)
+	return err == nil, cmp.Or(ignoreExisting(err), store.Remove(ctx, drafts))
 }
 
 // CheckVacant refuses a location for a new table if it holds files, which readers could take for the table's.

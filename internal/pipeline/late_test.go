@@ -5,6 +5,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/lakeferry/lakeferry/internal/storage/storagetest"
 	"github.com/lakeferry/lakeferry/job"
 )
@@ -110,4 +112,21 @@ func (w *world) requireRecovers() {
 	w.do(w.maintaining(job.ServiceCompact, job.ServiceClean, job.ServiceArchive))
 	w.requireTidy()
 	w.requireCompacted()
+}
+
+func TestMarkersOfEndedInstantsAreSwept(t *testing.T) {
+	w := newWorld(t, job.MergeOnRead, 6)
+	w.addCommits(2)
+	w.do(w.maintaining(planOnly))
+	instants := w.open().Timeline.Instants
+	marker := func(instant string) string { return ".hoodie/.temp/" + instant + "/a/file.parquet.marker.MERGE" }
+	pending := marker(instants[2].Time)
+	for _, name := range []string{marker("20200101000000000"), marker(instants[1].Time), pending} {
+		w.replaceFile(name, []byte{})
+	}
+	w.do(w.maintaining())
+	require.Len(t, w.files(isTemporary), 3)
+	w.letPass(days)
+	w.do(w.maintaining())
+	require.Equal(t, []string{pending}, w.files(isTemporary))
 }
