@@ -21,7 +21,7 @@ func batchOf(t *testing.T, ddl, rows string) arrow.RecordBatch {
 	t.Helper()
 	columns, err := schema.Parse(ddl)
 	require.NoError(t, err)
-	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, arrow.NewSchema(columns, nil), strings.NewReader(rows), array.WithUseNumber())
+	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, arrow.NewSchema(columns, nil), strings.NewReader(rows))
 	require.NoError(t, err)
 	return batch
 }
