@@ -3,6 +3,7 @@ package archive
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"testing"
 	"time"
 
@@ -141,4 +142,23 @@ func TestArchiverThatDiesOrFreezesLosesAndDoublesNothing(t *testing.T) {
 			})
 		}
 	})
+}
+
+func TestSparksArchiveIsMergedUnlessItIsCutOff(t *testing.T) {
+	var sparks bytes.Buffer
+	log := logfile.NewWriter(&sparks, "", `"null"`)
+	require.NoError(t, errors.Join(log.Append(nil), log.Close()))
+	table := huditest.New(t, 6)
+	for version := 1; version < mergeCount; version++ {
+		table.Commit("base a/1")
+		table.Put(fmt.Sprintf(".hoodie/archived/"+logName, version), sparks.Bytes())
+	}
+	damaged, name := table.Fork(), table.Names("archived/")[0]
+	damaged.Put(name, sparks.Bytes()[:sparks.Len()-1])
+	_, err := Run(t.Context(), damaged.Run("r"), tight)
+	require.ErrorContains(t, err, name)
+
+	archived(t, table)
+	require.Len(t, table.Names("archived/"), 1)
+	assert.Equal(t, mergeCount-1, bytes.Count(table.Files()[table.Names("archived/")[0]], sparks.Bytes()))
 }

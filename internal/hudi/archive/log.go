@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path"
 	"slices"
 
+	"github.com/lakeferry/lakeferry/internal/failure"
 	"github.com/lakeferry/lakeferry/internal/hudi"
 	"github.com/lakeferry/lakeferry/internal/hudi/logfile"
 	"github.com/lakeferry/lakeferry/internal/hudi/timeline"
@@ -78,14 +80,21 @@ func listLogs(ctx context.Context, t *hudi.Table) (logs []archiveLog, err error)
 	return logs, nil
 }
 
+// checkBlocks makes sure that content is whole blocks. [logfile.Blocks] would refuse those of
+// Spark's archives, which name no instant.
 func checkBlocks(content []byte, name string) error {
-	blocks, err := logfile.Blocks(bytes.NewReader(content), int64(len(content)), name)
-	for _, block := range blocks {
-		if block.Type == logfile.Corrupt {
-			return block.Damage
+	const magic, lead = "#HUDI#", len("#HUDI#") + 8
+	for len(content) >= lead && bytes.HasPrefix(content, []byte(magic)) {
+		length := binary.BigEndian.Uint64(content[len(magic):])
+		if length > uint64(len(content)-lead) {
+			break
 		}
+		content = content[lead:][length:]
 	}
-	return err
+	if len(content) > 0 {
+		return failure.BadInput.Errorf("the timeline file %s is damaged (it is not whole blocks); restore it from a backup", name)
+	}
+	return nil
 }
 
 func writeEntries(ctx context.Context, out *bytes.Buffer, t *timeline.Timeline, instants []timeline.Instant) error {
