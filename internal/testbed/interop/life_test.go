@@ -26,7 +26,7 @@ func TestEachSideExecutesTheOthersPlan(t *testing.T) {
 			version := 10 * (turn + 1)
 			writeUnderPlan := func(version int) {
 				tb.upsert(slices.Concat(marked(orderRows(3, 8, version, "ours, pending"), false), marked(orderRows(9, 10, version, ""), true)))
-				tb.sparkUpsert(spark, marked(orderRows(7, 9, version+1, "Spark's, pending"), false), nil)
+				tb.sparkUpsert(spark, marked(orderRows(7, 9, version+1, "Spark's, pending"), false), noServices)
 			}
 
 			result := tb.upsert(marked(orderRows(1, 20, version, "logged"), false), compacting(job.CompactionAsync))
@@ -101,7 +101,7 @@ func TestClearedRowsStayGone(t *testing.T) {
 func TestADeletedKeyReturnsWithALowerValue(t *testing.T) {
 	someFormats(t, deletable, func(t *testing.T, tb *table) {
 		tb.upsert(marked(orderRows(1, 12, 5, "loaded"), false))
-		result := tb.upsert(marked(slices.Concat(orderRows(1, 8, 8, ""), orderRows(99, 99, 8, "never stored")), true))
+		result := tb.upsert(marked(slices.Concat(orderRows(1, 6, 8, ""), orderRows(7, 8, 2, "lower"), orderRows(99, 99, 8, "never stored")), true))
 		require.EqualValues(t, 9, result.RowsDeleted)
 		tb.check()
 		tb.upsert(marked(slices.Concat(orderRows(1, 1, 3, "below the deleted row"), orderRows(2, 2, 6, "below the delete")), false))
@@ -148,11 +148,11 @@ func TestInsertsFillSmallFiles(t *testing.T) {
 	someFormats(t, orders, func(t *testing.T, tb *table) {
 		tb.upsert(orderRows(500, 510, 1, "loaded"))
 		tb.upsert(orderRows(1, 10, 1, "below"))
-		tb.upsert(orderRows(505, 520, 2, "updated and added"))
 		tb.upsert(orderRows(900, 910, 1, "above"))
-		_, groups := tb.query(tb.spark(0), nil, "select distinct region, split(_hoodie_file_name, '_')[0] from t")
+		_, groups := tb.query(tb.spark(0), nil, "select distinct region, split(_hoodie_file_name, '_')[0] as file from t")
 		require.Len(t, groups, 2, "one file group in each partition")
 
+		tb.upsert(orderRows(505, 520, 2, "updated and added"))
 		tb.sparkUpsert(tb.spark(0), slices.Concat(orderRows(1, 2, 3, "Spark's"), orderRows(509, 512, 3, "Spark's"), orderRows(909, 910, 3, "Spark's")), nil)
 		tb.check()
 	})

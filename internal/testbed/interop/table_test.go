@@ -81,16 +81,14 @@ func newTable(t *testing.T, tableType string, l layout) *table {
 }
 
 // expect upserts into the model: the larger ordering value stays, and the later row on a tie.
-// A deleted key leaves nothing behind.
+// A delete is unconditional, and leaves nothing behind.
 func (tb *table) expect(rows []row) {
 	for _, r := range rows {
 		key := tb.identity(r)
-		if stored, ok := tb.model[key]; ok && tb.version(r) < tb.version(stored) {
-			continue
-		}
-		tb.model[key] = r
 		if r[deleted] == true {
 			delete(tb.model, key)
+		} else if stored, ok := tb.model[key]; !ok || tb.version(r) >= tb.version(stored) {
+			tb.model[key] = r
 		}
 	}
 }

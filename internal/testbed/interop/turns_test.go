@@ -94,7 +94,7 @@ func (s *sharing) ourTurn(commits int, maintain bool) {
 		if maintain {
 			h.Compaction = job.CompactionSync
 		} else {
-			h.WriteOptions = options{"hoodie.clean.automatic": "false", "hoodie.archive.automatic": "false"}
+			h.WriteOptions = noServices
 		}
 	})
 	require.Equal(s.t, commits, result.Commits)
@@ -102,7 +102,7 @@ func (s *sharing) ourTurn(commits int, maintain bool) {
 }
 
 func (s *sharing) sparksTurn(spark *testbed.Spark, maintain, deletesOnly bool) {
-	o := withMetadata.With(options{"hoodie.clean.automatic": "false", "hoodie.archive.automatic": "false"})
+	o := withMetadata.With(noServices)
 	if maintain {
 		o = sparkServices(s.tableType, sharedRetained)
 	}
@@ -125,6 +125,9 @@ func (s *sharing) sparksTurn(spark *testbed.Spark, maintain, deletesOnly bool) {
 		s.checkRead(spark, readOptimised, "true", s.rows())
 	}
 }
+
+// noServices is understood by both sides. Spark would otherwise also execute any pending compaction.
+var noServices = options{"hoodie.compact.inline": "false", "hoodie.clean.automatic": "false", "hoodie.archive.automatic": "false"}
 
 // sparkServices has a write compact, clean and archive as early as a retention allows.
 func sparkServices(tableType string, retained int) options {
