@@ -51,6 +51,18 @@ func TestADeleteForgetsTheKey(t *testing.T) {
 	})
 }
 
+// The compaction moves the deleted row into a base file, where it must not beat the later one.
+func TestADeleteForgetsTheKeyUnderAPendingCompaction(t *testing.T) {
+	eachTable(t, []int{6, 8, 9}, func(t *testing.T, w *world) {
+		w.do(w.loading(nil, []row{{id: 1, p: "a", ts: 0}}))
+		w.do(w.loading(nil, []row{{id: 1, p: "a", ts: 9}}))
+		w.do(w.maintaining(planOnly))
+		w.do(w.loading(nil, []row{{id: 1, p: "a", deleted: true}}))
+		w.do(w.loading(nil, []row{{id: 1, p: "a", ts: 5, note: "back"}}))
+		w.do(w.maintaining(job.ServiceCompact))
+	})
+}
+
 func TestTheVendorsRetentionIsAccepted(t *testing.T) {
 	w := newWorld(t, job.CopyOnWrite, 6)
 	w.spec.RetainCommits, w.spec.Archive = 1, job.Archive{Min: 1, Max: 100}

@@ -71,15 +71,17 @@ func (w *world) readTable(table *hudi.Table) (rowsByKey, error) {
 }
 
 func rowAt(batch arrow.RecordBatch, i int) row {
-	start, end := batch.Column(4).(*array.List).ValueOffsets(i)
-	return row{
-		id:      batch.Column(0).(*array.Int64).Value(i),
-		p:       strings.Clone(batch.Column(1).ValueStr(i)),
-		ts:      batch.Column(2).(*array.Int64).Value(i),
-		note:    strings.Clone(batch.Column(3).ValueStr(i)),
-		tags:    int(end - start),
-		deleted: batch.Column(5).(*array.Boolean).Value(i),
+	r := row{
+		id:   batch.Column(0).(*array.Int64).Value(i),
+		p:    strings.Clone(batch.Column(1).ValueStr(i)),
+		ts:   batch.Column(2).(*array.Int64).Value(i),
+		note: strings.Clone(batch.Column(3).ValueStr(i)),
 	}
+	if narrow := batch.NumCols() == 4; !narrow {
+		start, end := batch.Column(4).(*array.List).ValueOffsets(i)
+		r.tags, r.deleted = int(end-start), batch.Column(5).IsValid(i) && batch.Column(5).(*array.Boolean).Value(i)
+	}
+	return r
 }
 
 func (w *world) read() rowsByKey {

@@ -52,7 +52,7 @@ func oneOf[T any](random *rand.Rand, choices ...T) T { return choices[random.Int
 func newLife(t *testing.T, seed int) *life {
 	random := rand.New(rand.NewPCG(uint64(seed), 0))
 	l := &life{world: newWorld(t, []string{job.CopyOnWrite, job.MergeOnRead}[seed%2], []int{6, 8, 9}[seed%3]), random: random}
-	l.keys, l.mostRows = oneOf(random, 5, 40, 400), oneOf(random, 8, 60, 300)
+	l.keys, l.mostRows = oneOf(random, 5, 40, 400), oneOf(random, 8, 8, 60, 300)
 	l.parallelism, l.taskMemory = oneOf(random, 1, 2, 5), oneOf(random, 0, 0, 1<<10, 16<<10)
 	l.spec.Precombine = oneOf(random, "ts", "ts", "")
 	l.spec.KeyScope = oneOf(random, job.KeyScopeTable, job.KeyScopePartition)
@@ -74,8 +74,26 @@ func newLife(t *testing.T, seed int) *life {
 	return l
 }
 
+// begin loads distinct keys, and updates some. Half the tables gain their last columns only later.
+func (l *life) begin() {
+	narrow := l.random.IntN(2) == 0
+	for _, n := range []int{l.mostRows, l.mostRows / 8} {
+		rows := l.randomRows(n, 0, "a", "b")
+		for i := range rows {
+			if rows[i].id = int64(i); narrow {
+				rows[i].tags = 0
+			}
+		}
+		o := l.loading(nil, rows)
+		if narrow {
+			o.job.Source.File.Schema = narrowSchema
+		}
+		l.do(o)
+	}
+}
+
 func (l *life) live(operations int) {
-	l.do(l.loading(nil, l.randomRows(l.mostRows, 0, "a", "b")))
+	l.begin()
 	for range operations {
 		o := l.randomOperation()
 		switch l.random.IntN(8) {
@@ -128,7 +146,7 @@ func (l *life) randomOperation() operation {
 		return l.maintaining(services...)
 	}
 	spec, partitions := l.spec, []string{"a", "b", "c", "d"}
-	spec.Compaction = oneOf(l.random, job.CompactionSync, job.CompactionAsync, job.CompactionOff, job.CompactionOff)
+	spec.Compaction = oneOf(l.random, job.CompactionSync, job.CompactionAsync, job.CompactionAsync, job.CompactionOff)
 	switch kind := l.random.IntN(10); {
 	case kind == 0:
 		spec.Clear = true

@@ -10,7 +10,10 @@ import (
 	"github.com/lakeferry/lakeferry/job"
 )
 
-const rowSchema = "id bigint, p string, ts bigint, note string, tags array<int>, _hoodie_is_deleted boolean"
+const (
+	narrowSchema = "id bigint, p string, ts bigint, note string"
+	rowSchema    = narrowSchema + ", tags array<int>, _hoodie_is_deleted boolean"
+)
 
 // A row has the key id, the partition p and the precombine value ts.
 type row struct {

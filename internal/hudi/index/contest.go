@@ -37,8 +37,10 @@ func (c *contender) isDelete() bool { return c.order == c.deletedAt }
 type holder struct {
 	source, previous int32
 	position         int32 // in the base file, or -1
-	base             merge.Rank
-	logged           merge.Logged
+	// outranks says that a logged row, deleted or not, would beat the staged one from a base file.
+	outranks bool
+	base     merge.Rank
+	logged   merge.Logged
 }
 
 // bytesPerKey is the memory that a key takes beside its text.
@@ -78,7 +80,9 @@ func (c *contest) add(e *entry) {
 	}
 	if e.Kind != merge.BaseRow {
 		for i := *last; i > 0 && c.holders[i-1].source == e.source; i = c.holders[i-1].previous {
-			c.stored.Log(&c.holders[i-1].logged, e.Entry)
+			h := &c.holders[i-1]
+			c.stored.Log(&h.logged, e.Entry)
+			h.outranks = h.outranks || c.stored.BaseWins(e.Rank, merge.Logged{Kind: merge.LogRow, Rank: c.contenders[number].rank}) && e.Kind == merge.LogRow
 		}
 	}
 }
@@ -167,5 +171,6 @@ func (c *contest) wouldHide(h *holder, rank merge.Rank) bool {
 	logged := merge.Logged{Kind: merge.LogRow, Rank: rank}
 	// Hudi 0.15 ranks logged rows against each other even where it ranks none against the base file.
 	return h.logged.Kind == merge.RankedDelete || h.logged.Kind == merge.LogRow && h.logged.Rank.Above(rank) ||
-		h.position >= 0 && c.stored.BaseWins(h.base, logged)
+		h.position >= 0 && c.stored.BaseWins(h.base, logged) ||
+		h.outranks && c.router.candidates[h.source].Compacting != "" // the plan may move that row, without its delete, into the base file
 }
