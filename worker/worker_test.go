@@ -49,9 +49,17 @@ func TestPluginOnAHostsWorker(t *testing.T) {
 		return starter.Attach(server.Client, started.GetID())
 	}
 
-	result, err := submit(`{"link": "inbox", "path": "orders.csv"}`).Result(t.Context())
-	require.NoError(t, err)
-	assert.EqualValues(t, 2, result.RowsWritten)
+	// Two jobs at once take turns on the table.
+	orders, created := `{"link": "inbox", "path": "orders.csv"}`, 0
+	for _, run := range []starter.Run{submit(orders), submit(orders)} {
+		result, err := run.Result(t.Context())
+		require.NoError(t, err)
+		assert.EqualValues(t, 2, result.RowsWritten)
+		if result.Created {
+			created++
+		}
+	}
+	assert.Equal(t, 1, created)
 	assert.FileExists(t, filepath.Join(root, "lake/orders/.hoodie/hoodie.properties"))
 
 	for file, want := range map[string]starter.Failure{

@@ -33,14 +33,15 @@ func findChores(ctx context.Context, table *hudi.Table, tuning hudisink.Tuning, 
 		chores = append(chores, chore{job.ServiceCompact,
 			fmt.Sprintf("compact %s, after %s", counted(unplanned, "file group"), counted(int64(commits), "delta commit"))})
 	}
-	if tuning.MayClean {
-		garbage, err := clean.Plan(ctx, table, tuning.Retention)
-		if err != nil {
-			return nil, err
-		} else if garbage.Count > 0 {
-			chores = append(chores, chore{job.ServiceClean,
-				fmt.Sprintf("clean %s (%s)", counted(int64(garbage.Count), "file"), humanize.IBytes(uint64(garbage.Bytes)))})
-		}
+	if !tuning.MayClean {
+		return chores, nil
+	}
+	garbage, err := clean.Plan(ctx, table, tuning.Retention)
+	if err != nil {
+		return nil, err
+	} else if garbage.Count > 0 {
+		chores = append(chores, chore{job.ServiceClean,
+			fmt.Sprintf("clean %s (%s)", counted(int64(garbage.Count), "file"), humanize.IBytes(uint64(garbage.Bytes)))})
 	}
 	old, err := archive.Plan(ctx, table, tuning.Retention)
 	if len(old) > 0 {

@@ -22,7 +22,10 @@ func (u *user) copyExample(name string) {
 func TestEveryExampleHasATest(t *testing.T) {
 	jobs, err := filepath.Glob("../../examples/*/*.yaml")
 	require.NoError(t, err)
-	assert.Equal(t, []string{"../../examples/events/job.yaml", "../../examples/orders/job.yaml", "../../examples/orders/upsert.yaml"}, jobs)
+	assert.Equal(t, []string{
+		"../../examples/events/job.yaml", "../../examples/orders/job.yaml", "../../examples/orders/upsert.yaml",
+		"../../examples/sales/job.yaml", "../../examples/sales/reload.yaml",
+	}, jobs)
 }
 
 func TestOrdersExample(t *testing.T) {
@@ -83,7 +86,10 @@ func TestCheckChangesNothing(t *testing.T) {
 
 func TestHelpHasExamples(t *testing.T) {
 	u := newUser(t)
-	for _, command := range []string{"", "run", "check", "schema", "version", "completion", "table", "table info", "table timeline", "table cat"} {
+	for _, command := range []string{
+		"", "run", "check", "schema", "version", "completion", "table", "table info", "table timeline", "table cat",
+		"table compact", "table clean", "table archive",
+	} {
 		help := u.start(append(strings.Fields(command), "--help")...).exits(0).stdout.String()
 		assert.Regexp(t, `Examples:\n.*lakeferry `+command, help)
 	}

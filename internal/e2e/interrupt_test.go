@@ -13,14 +13,17 @@ import (
 	"github.com/lakeferry/lakeferry/job"
 )
 
-const longRunRows = 1_000_000
+const (
+	longRunRows   = 1_000_000
+	longRunSchema = "schema: 'id int, a string, b string, at timestamp'"
+)
 
 func (u *user) staged() []string { return filesBelow(u.path("lake/.hoodie/.temp")) }
 
 // startLongRun returns a run that has begun to stage rows, and has most of its work ahead.
-func (u *user) startLongRun() *process {
+func (u *user) startLongRun(hudi ...string) *process {
 	u.write("in.csv", numbered("id,a,b,at", "%d,%[1]x,%[1]o,2026-03-02 09:15:00", longRunRows))
-	u.writeJob("path: in.csv, schema: 'id int, a string, b string, at timestamp'", keyedByID, "resources: {parallelism: 1}")
+	u.writeJob("path: in.csv, "+longRunSchema, strings.Join(append(hudi, keyedByID), ", "), "resources: {parallelism: 1}")
 	p := u.startRun()
 	u.await("staged files", func() bool { return len(u.staged()) > 1 })
 	return p
