@@ -54,12 +54,19 @@ func TestADeleteForgetsTheKey(t *testing.T) {
 // The compaction moves the deleted row into a base file, where it must not beat the later one.
 func TestADeleteForgetsTheKeyUnderAPendingCompaction(t *testing.T) {
 	eachTable(t, []int{6, 8, 9}, func(t *testing.T, w *world) {
+		w.keepLittle()
 		w.do(w.loading(nil, []row{{id: 1, p: "a", ts: 0}}))
 		w.do(w.loading(nil, []row{{id: 1, p: "a", ts: 9}}))
 		w.do(w.maintaining(planOnly))
 		w.do(w.loading(nil, []row{{id: 1, p: "a", deleted: true}}))
 		w.do(w.loading(nil, []row{{id: 1, p: "a", ts: 5, note: "back"}}))
-		w.do(w.maintaining(job.ServiceCompact))
+		w.fork(t).do(w.maintaining(job.ServiceCompact))
+
+		// The plan's files are superseded now, but must outlast cleaning and archiving.
+		for ts := range int64(4) {
+			w.do(w.loading(nil, []row{{id: 1, p: "a", ts: 5 + ts}}))
+		}
+		w.requireRecovers()
 	})
 }
 
