@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"sync"
+	"time"
 )
 
 // The Hudi releases in maven/hudi.xml.
@@ -48,6 +49,8 @@ type Request struct {
 	// Conf and Zone, the JVM's time zone, hold for this statement only.
 	Conf Options `json:"conf,omitempty"`
 	Zone string  `json:"zone,omitempty"`
+	// Timeout, if set, ends a Spark that hangs.
+	Timeout time.Duration `json:"-"`
 }
 
 // A Reply is the result of a statement.
@@ -144,6 +147,10 @@ func (s *Spark) logPath() string { return filepath.Join(s.dir, "spark.log") }
 func (s *Spark) Do(request Request) (Reply, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if request.Timeout > 0 {
+		// The JVM ends with its Python, and the read below then fails.
+		defer time.AfterFunc(request.Timeout, func() { _ = s.cmd.Process.Kill() }).Stop()
+	}
 	var reply struct {
 		Reply
 		Error *string `json:"error"`
@@ -154,7 +161,7 @@ func (s *Spark) Do(request Request) (Reply, error) {
 	}
 	if err != nil {
 		log, _ := os.ReadFile(s.logPath())
-		return Reply{}, fmt.Errorf("the Spark with Hudi %s has ended: %w\n%s", s.Hudi, err, tail(log))
+		return Reply{}, fmt.Errorf("the Spark with Hudi %s has ended or timed out: %w\n%s", s.Hudi, err, tail(log))
 	}
 	if reply.Error != nil {
 		return Reply{}, fmt.Errorf("in Spark with Hudi %s: %s\n%s", s.Hudi, request.SQL, withoutFrames(*reply.Error))

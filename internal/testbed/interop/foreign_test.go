@@ -84,3 +84,34 @@ func TestABucketTableIsRefused(t *testing.T) {
 	tb.checkCat()
 	tb.requireRefusal(orderRows(15, 30, 2, "refused"), "bucket")
 }
+
+// Spark's row writer spells a timestamp in a key as local time, where its upserts write microseconds.
+func TestKeysThatWeWouldSpellDifferentlyAreRefused(t *testing.T) {
+	t.Parallel()
+	tb := newTable(t, cow, layout{"version bigint, at timestamp", []string{"at"}, nil})
+	rows := []row{{ordering: 1, "at": "2024-01-01T10:00:00Z"}}
+	tb.sparkUpsert(sparks[0], rows, options{"hoodie.datasource.write.operation": "bulk_insert"})
+	tb.requireRefusal(rows, "2024-01-01 10:00:00")
+}
+
+// Here the Avro names, the order in unions and the Parquet annotations are Spark's.
+func TestEveryTypeInSparksTable(t *testing.T) {
+	eachTypeAndSpark(t, func(t *testing.T, tableType string, spark *testbed.Spark) {
+		values := parseRows(t, scalarRows+nestedRows)
+		tb := newTable(t, tableType, typesLayout(scalarColumns+nestedColumns))
+		tb.sparkUpsert(spark, numbered(values, 0, 1), options{"hoodie.datasource.write.table.type": sparkTableTypes[tableType]})
+		tb.upsert(numbered(values, 3, 2))
+		tb.checkRead(spark, nil, "true", tb.rows())
+		tb.sparkUpsert(spark, numbered(values[:1], 5, 3), nil)
+		tb.checkCat()
+	})
+}
+
+// Spark's own tables take instants from the writer's local clock, and ours may show an earlier hour.
+func TestATableFromAnotherTimeZone(t *testing.T) {
+	t.Parallel()
+	tb := newTable(t, cow, orders)
+	tb.zone = "America/Los_Angeles"
+	tb.sparkUpsert(sparks[0], orderRows(1, 20, 1, "Spark's"), nil)
+	continueSparksTable(tb, sparks[0], nil)
+}

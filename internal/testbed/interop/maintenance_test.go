@@ -4,6 +4,7 @@ package interop
 
 import (
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -103,5 +104,67 @@ func TestSparkSQLUpdatesAndDeletes(t *testing.T) {
 			tb.compact(spark)
 		}
 		tb.check()
+	})
+}
+
+// The files of replaced groups stay in their folders, with the same keys.
+func TestUpsertsAfterSparkReplacedFileGroups(t *testing.T) {
+	eachTypeAndSpark(t, func(t *testing.T, tableType string, spark *testbed.Spark) {
+		tb := newTable(t, tableType, orders)
+		tb.upsert(orderRows(1, 20, 5, "loaded"))
+		tb.upsert(orderRows(15, 25, 6, "ours"))
+		tb.do(spark, testbed.Request{Conf: baseOptions, SQL: "call run_clustering(path => 'file://" + tb.path + "')"})
+
+		maps.DeleteFunc(tb.model, func(_ string, r row) bool { return r["region"] == "east" })
+		tb.sparkUpsert(spark, orderRows(2, 2, 1, "all that is left of east"), options{"hoodie.datasource.write.operation": "insert_overwrite"})
+		require.Len(t, tb.glob(".hoodie/*.replacecommit"), 2)
+		tb.checkCat()
+
+		tb.upsert(slices.Concat(orderRows(1, 6, 2, "wins only in east"), orderRows(20, 30, 7, "ours")))
+		tb.check()
+	})
+}
+
+// An unfinished write of Spark's may be running or dead. Only Spark can tell, and undo it.
+func TestSparksUnfinishedWrite(t *testing.T) {
+	eachTypeAndSpark(t, func(t *testing.T, tableType string, spark *testbed.Spark) {
+		tb := newTable(t, tableType, orders)
+		tb.upsert(orderRows(1, 20, 1, "loaded"))
+		tb.do(spark, tb.saveRequest(orderRows(10, 30, 9, "never committed"), tb.hudi(baseOptions.With(strict))))
+		unfinished := tb.commits()[1]
+		require.NoError(t, os.Remove(tb.glob(".hoodie/" + unfinished + ".*commit")[0]))
+		tb.checkCat()
+		tb.requireRefusal(orderRows(1, 5, 2, "refused"), unfinished)
+
+		tb.sparkUpsert(spark, orderRows(8, 12, 3, "Spark's"), nil)
+		require.NotEmpty(t, tb.glob(".hoodie/*.rollback"))
+		tb.upsert(orderRows(11, 25, 4, "ours"))
+		tb.check()
+	})
+}
+
+// Logged after a delete with a higher ordering value, a row would show in one release only.
+func TestARowReturnsAfterAnOrderedDelete(t *testing.T) {
+	eachSpark(t, func(t *testing.T, spark *testbed.Spark) {
+		tb := newTable(t, mor, orders)
+		tb.upsert(orderRows(1, 10, 5, "loaded"))
+		tb.sparkUpsert(spark, orderRows(1, 3, 8, "deleted"), options{"hoodie.datasource.write.operation": "delete"})
+		maps.DeleteFunc(tb.model, func(_ string, r row) bool { return tb.version(r) == 8 })
+		tb.checkCat()
+		tb.upsert(slices.Concat(orderRows(1, 1, 6, "back"), orderRows(2, 2, 9, "back")))
+		tb.check()
+	})
+}
+
+func TestATableWithADeleteColumnIsReadButRefused(t *testing.T) {
+	eachSpark(t, func(t *testing.T, spark *testbed.Spark) {
+		const deleted = "_hoodie_is_deleted"
+		tb := newTable(t, mor, typesLayout(orders.columns+", "+deleted+" boolean"))
+		rows := orderRows(1, 3, 5, "Spark's")
+		tb.sparkUpsert(spark, rows, options{"hoodie.datasource.write.table.type": sparkTableTypes[mor]})
+		tb.sparkUpsert(spark, []row{with(rows[0], row{ordering: 8, deleted: true})}, nil)
+		maps.DeleteFunc(tb.model, func(_ string, r row) bool { return r[deleted] == true })
+		tb.checkCat()
+		tb.requireRefusal(rows, deleted)
 	})
 }

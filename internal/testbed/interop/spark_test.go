@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/stretchr/testify/require"
@@ -39,6 +40,7 @@ func (tb *table) usualOptions() options {
 
 func (tb *table) do(spark *testbed.Spark, request testbed.Request) testbed.Reply {
 	tb.t.Helper()
+	request.Timeout = 3 * time.Minute
 	reply, err := spark.Do(request)
 	if err != nil {
 		tb.t.Fatal(err)

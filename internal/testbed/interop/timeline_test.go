@@ -26,7 +26,7 @@ func TestWritersInDifferentTimeZones(t *testing.T) {
 
 		rows := orderRows(1, 5, 2, "Spark's")
 		request := tb.saveRequest(rows, tb.hudi(baseOptions.With(tb.usualOptions())))
-		request.Zone = "America/Los_Angeles"
+		request.Zone = "America/Los_Angeles" // never ahead: a JVM waits until its clock passes its last instant
 		tb.do(spark, request)
 		tb.expect(rows)
 		tb.upsert(orderRows(5, 7, 3, "ours"))
