@@ -73,7 +73,7 @@ func TestTablesMadeByBulkInsertWithParquetLogs(t *testing.T) {
 }
 
 // The number of buckets is not stored with the table, and a key in the wrong bucket is doubled later.
-func TestABucketTableIsRefused(t *testing.T) {
+func TestAnUnknownNumberOfBucketsIsRefused(t *testing.T) {
 	t.Parallel()
 	tb := newTable(t, mor, orders)
 	tb.sparkUpsert(sparks[0], orderRows(1, 20, 1, "Spark's"), options{

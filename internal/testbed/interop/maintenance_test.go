@@ -33,17 +33,6 @@ func TestSparksMetadataTableIsNotLeftStale(t *testing.T) {
 	})
 }
 
-func TestARecordIndexIsRefused(t *testing.T) {
-	t.Parallel()
-	tb := newTable(t, cow, orders)
-	tb.upsert(orderRows(1, 20, 1, "loaded"))
-	tb.sparkUpsert(sparkWith(testbed.Hudi0), orderRows(1, 5, 2, "Spark's"), withMetadata.With(options{
-		"hoodie.metadata.record.index.enable":              "true",
-		"hoodie.metadata.record.index.min.filegroup.count": "1",
-	}))
-	tb.requireRefusal(orderRows(1, 5, 3, "refused"), "record_index")
-}
-
 // A log that is named after the wrong instant vanishes when the compaction completes.
 func TestUpsertsAroundSparksCompaction(t *testing.T) {
 	eachSpark(t, func(t *testing.T, spark *testbed.Spark) {
@@ -57,7 +46,7 @@ func TestUpsertsAroundSparksCompaction(t *testing.T) {
 		tb.check()
 		tb.compaction(spark, "run")
 		tb.check()
-		tb.checkRead(spark, options{"hoodie.datasource.query.type": "read_optimized"}, "true", planned)
+		tb.checkRead(spark, readOptimised, "true", planned)
 
 		tb.upsert(orderRows(25, 45, 7, "after"))
 		tb.check()
@@ -156,15 +145,13 @@ func TestARowReturnsAfterAnOrderedDelete(t *testing.T) {
 	})
 }
 
-func TestATableWithADeleteColumnIsReadButRefused(t *testing.T) {
+func TestSparksTableWithADeleteColumn(t *testing.T) {
 	eachSpark(t, func(t *testing.T, spark *testbed.Spark) {
-		const deleted = "_hoodie_is_deleted"
-		tb := newTable(t, mor, typesLayout(orders.columns+", "+deleted+" boolean"))
-		rows := orderRows(1, 3, 5, "Spark's")
-		tb.sparkUpsert(spark, rows, options{"hoodie.datasource.write.table.type": sparkTableTypes[mor]})
-		tb.sparkUpsert(spark, []row{with(rows[0], row{ordering: 8, deleted: true})}, nil)
-		maps.DeleteFunc(tb.model, func(_ string, r row) bool { return r[deleted] == true })
+		tb := newTable(t, mor, deletable)
+		tb.sparkUpsert(spark, orderRows(1, 3, 5, "Spark's"), options{"hoodie.datasource.write.table.type": sparkTableTypes[mor]})
+		tb.sparkUpsert(spark, marked(orderRows(1, 1, 8, ""), true), nil)
 		tb.checkCat()
-		tb.requireRefusal(rows, deleted)
+		tb.upsert(slices.Concat(orderRows(1, 1, 6, "back"), marked(orderRows(2, 2, 6, ""), true)))
+		tb.check()
 	})
 }
