@@ -27,7 +27,7 @@ func (w *world) smallChange(commit int) operation {
 func TestATableStaysBounded(t *testing.T) {
 	eachLayout(t, func(t *testing.T, w *world) {
 		w.keepLittle()
-		w.requireBounded(30, 120)
+		w.requireBounded(25, 60)
 	})
 }
 

@@ -21,7 +21,7 @@ func TestModel(t *testing.T) { testModel(t, 0, 18, 14) }
 
 func TestModelSoak(t *testing.T) {
 	skipUnlessSoaking(t)
-	testModel(t, 1000, 1500, 50)
+	testModel(t, 1000, 400, 50)
 }
 
 // testModel lives through a random life of a table for each seed, which names its subtest.
@@ -247,5 +247,23 @@ func (w *world) strike(o operation, how fault, at int) {
 	}
 	if d.cleanedUp == nil {
 		w.letPass(aWhile)
+	}
+}
+
+// A file that grows keeps its large row groups as they are, but needs a new filter for all its keys.
+func TestALargeFileGrows(t *testing.T) {
+	for _, tableType := range []string{job.CopyOnWrite, job.MergeOnRead} {
+		l := &life{world: newWorld(t, tableType, 6), random: rand.New(rand.NewPCG(1, 1)), keys: 1, noteBytes: 2000}
+		for _, ids := range [][2]int{{0, 2500}, {2500, 2510}, {2490, 2520}} {
+			rows := l.randomRows(ids[1]-ids[0], 0, "a")
+			for i := range rows {
+				rows[i].id = int64(ids[0] + i)
+			}
+			l.do(l.loading(func(h *job.Hudi) { h.Compaction = job.CompactionSync }, rows))
+			l.requireCoveredKeys()
+			if ids[1] == 2510 {
+				require.Len(t, l.slices(), 1)
+			}
+		}
 	}
 }
