@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -14,7 +13,6 @@ import (
 
 	"github.com/lakeferry/lakeferry/internal/pipeline"
 	"github.com/lakeferry/lakeferry/internal/schema/render"
-	"github.com/lakeferry/lakeferry/internal/sink"
 	"github.com/lakeferry/lakeferry/job"
 )
 
@@ -96,7 +94,7 @@ func printSample(out io.Writer, rows arrow.RecordBatch) error {
 
 func stepsOf(j job.Job, report pipeline.Report, fails bool) []string {
 	table := j.Destination.Hudi
-	if report.Splits == 0 && !(table.Clears() && table.AllowEmpty) {
+	if report.Splits == 0 && !table.AllowEmpty {
 		return []string{"find nothing to load"}
 	}
 	steps := []string{fmt.Sprintf("read %s (%s) in %s",
@@ -129,11 +127,10 @@ func stepsOf(j job.Job, report pipeline.Report, fails bool) []string {
 		commits = "commits of at most " + counted(table.BatchSize, "row")
 	}
 	steps = append(steps, "upsert "+counted(clean, "row")+" by key, in "+commits)
-	hasLogs := slices.Contains(report.Settings, sink.Setting{Name: "type", Value: job.MergeOnRead})
-	switch {
-	case hasLogs && table.Compaction == job.CompactionAsync:
+	switch report.Compaction {
+	case job.CompactionAsync:
 		return append(steps, "plan a compaction, for `lakeferry table compact` to execute")
-	case hasLogs && table.Compaction == job.CompactionSync:
+	case job.CompactionSync:
 		steps = append(steps, "compact the logs")
 	}
 	return append(steps, "clean and archive, as far as the table's retention allows")

@@ -44,7 +44,7 @@ func findChores(ctx context.Context, table *hudi.Table, tuning hudisink.Tuning, 
 			fmt.Sprintf("clean %s (%s)", counted(int64(garbage.Count), "file"), humanize.IBytes(uint64(garbage.Bytes)))})
 	}
 	old, err := archive.Plan(ctx, table, tuning.Retention)
-	if len(old) > 0 {
+	if len(old) > 0 && tuning.MayArchive {
 		chores = append(chores, chore{job.ServiceArchive, "archive " + counted(int64(len(old)), "instant")})
 	}
 	return chores, err

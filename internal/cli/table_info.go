@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"math"
 	"slices"
 	"text/tabwriter"
 
@@ -146,7 +145,7 @@ func (s sheet) settings(config hudi.Config, tuning hudisink.Tuning) {
 	} else if s.line("retainCommits", retention.Commits); retention.For > 0 {
 		s.line("retainFor", retention.For)
 	}
-	if !tuning.MayClean || retention.ArchiveMax == math.MaxInt32 {
+	if !tuning.MayArchive {
 		s.line("archive", "never")
 	} else {
 		s.line("archive", fmt.Sprintf("min %d, max %d", retention.ArchiveMin, retention.ArchiveMax))

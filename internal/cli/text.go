@@ -3,26 +3,15 @@ package cli
 import (
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
+
+	"github.com/lakeferry/lakeferry/internal/schema/render"
 )
 
-// printable spells out the characters that a terminal would act on.
-func printable(text string) string {
-	var safe strings.Builder
-	for _, r := range text {
-		if unicode.IsGraphic(r) {
-			safe.WriteRune(r)
-		} else {
-			safe.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return safe.String()
-}
+var printable = render.Printable
 
 // printableLines is like printable, but keeps line breaks.
 func printableLines(text string) string {

@@ -26,6 +26,8 @@ type Report struct {
 	Table string
 	// Creates says that the table does not exist yet.
 	Creates bool
+	// Compaction is the mode that the job and its options come to.
+	Compaction string
 	// Settings describe the table, as it is or would be created: type, key and so on.
 	Settings []sink.Setting
 	Columns  []ColumnMapping
@@ -67,7 +69,8 @@ func (r *run) check(ctx context.Context, thorough bool) (Report, error) {
 	plan, err := r.plan(ctx, thorough)
 	splits := plan.source.Splits
 	report := Report{
-		Table: r.sink.URL(), Creates: plan.target.Creates, Settings: plan.target.Settings, Splits: len(splits), Bytes: plan.bytes(), Notes: plan.notes,
+		Table: r.sink.URL(), Creates: plan.target.Creates, Compaction: plan.target.Compaction, Settings: plan.target.Settings,
+		Splits: len(splits), Bytes: plan.bytes(), Notes: plan.notes,
 	}
 	if err != nil || len(splits) == 0 {
 		return report, err

@@ -97,9 +97,12 @@ func metaColumn(name string) field {
 	}
 }
 
-func isMeta(column field) bool {
-	return slices.ContainsFunc(metaColumns, func(meta field) bool { return meta.name == column.name })
+// IsMeta reports whether a name, in any letter case, is that of a meta column.
+func IsMeta(name string) bool {
+	return slices.ContainsFunc(metaColumns, func(meta field) bool { return strings.EqualFold(meta.name, name) })
 }
+
+func isMeta(column field) bool { return IsMeta(column.name) }
 
 // WithMeta returns the schema with Hudi's five meta columns in front, once, each as ["null","string"].
 func (s *Schema) WithMeta() *Schema {

@@ -66,7 +66,8 @@ func (b *KeyBuilder) Keys(rows arrow.RecordBatch) (*array.String, []schema.Fault
 		}
 	}
 	var faults []schema.Fault
-	data, offsets := b.data[:0], append(b.offsets[:0], 0)
+	b.offsets = append(b.offsets[:0], 0)
+	data, offsets := b.data[:0], b.offsets
 	for row := range int(rows.NumRows()) {
 		var fault *schema.Fault
 		blanks := 0

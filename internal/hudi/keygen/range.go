@@ -9,11 +9,12 @@ type Range struct {
 
 // Add widens the range to hold a key. It keeps the key's memory; see [Range.Clone].
 func (r *Range) Add(key string) {
-	if r.Min == "" {
+	switch {
+	case r.Min == "":
 		r.Min, r.Max = key, key
-	} else if Compare(key, r.Max) > 0 {
+	case Compare(key, r.Max) > 0:
 		r.Max = key
-	} else if Compare(key, r.Min) < 0 {
+	case Compare(key, r.Min) < 0:
 		r.Min = key
 	}
 }

@@ -24,20 +24,20 @@ type dictionary struct {
 	indexes []uint16
 
 	slots [1 << slotBits]uint16 // entry + 1, by hash
-	// A short value is its own print, and a longer one has its hash.
-	prints []uint64
+	// A short value is its own mark, and a longer one has its hash.
+	marks  []uint64
 	starts []int32 // in values
 	taken  []uint16
 }
 
-func (d *dictionary) len() int { return len(d.prints) }
+func (d *dictionary) len() int { return len(d.marks) }
 
 // build reports whether a dictionary suits the leaf's values, and if so holds it.
 func (d *dictionary) build(b *leafBuffer, count int) bool {
 	for _, slot := range d.taken {
 		d.slots[slot] = 0
 	}
-	d.values, d.prints, d.starts, d.taken = d.values[:0], d.prints[:0], d.starts[:0], d.taken[:0]
+	d.values, d.marks, d.starts, d.taken = d.values[:0], d.marks[:0], d.starts[:0], d.taken[:0]
 	d.indexes = slices.Grow(d.indexes[:0], count)[:count]
 	limit := min(count/2, maxDictionaryEntries)
 	width, done, repeats := b.width, 0, 0
@@ -45,26 +45,26 @@ func (d *dictionary) build(b *leafBuffer, count int) bool {
 	for i := range b.pages {
 		values, at := b.pages[i].values[:cap(b.pages[i].values)], 0
 		for end := done + b.pages[i].count; done < end; done++ {
-			var print uint64
+			var mark uint64
 			size, short := width, true
 			switch {
 			case width == 0:
 				length := int(binary.LittleEndian.Uint32(values[at:]))
 				size = 4 + length
 				if short = length < 8; short {
-					print = binary.LittleEndian.Uint64(values[at+4:])&(1<<(8*length&63)-1) | uint64(length)<<56
+					mark = binary.LittleEndian.Uint64(values[at+4:])&(1<<(8*length&63)-1) | uint64(length)<<56
 				} else {
-					print = xxh3.Hash(values[at+4:at+size]) | 1<<63
+					mark = xxh3.Hash(values[at+4:at+size]) | 1<<63
 				}
 			case width <= 8:
-				print = binary.LittleEndian.Uint64(values[at:]) & mask
+				mark = binary.LittleEndian.Uint64(values[at:]) & mask
 			default:
-				print, short = xxh3.Hash(values[at:at+size]), false
+				mark, short = xxh3.Hash(values[at:at+size]), false
 			}
-			slot := uint16(print * 0x9E3779B97F4A7C15 >> (64 - slotBits))
+			slot := uint16(mark * 0x9E3779B97F4A7C15 >> (64 - slotBits))
 			for ; d.slots[slot] != 0; slot++ {
 				entry := d.slots[slot] - 1
-				if d.prints[entry] == print && (short || d.holds(entry, values[at:at+size])) {
+				if d.marks[entry] == mark && (short || d.holds(entry, values[at:at+size])) {
 					break
 				}
 			}
@@ -82,7 +82,7 @@ func (d *dictionary) build(b *leafBuffer, count int) bool {
 				if d.len() == limit || len(d.values)+size > maxDictionaryBytes {
 					return false
 				}
-				d.prints, d.starts = append(d.prints, print), append(d.starts, int32(len(d.values)))
+				d.marks, d.starts = append(d.marks, mark), append(d.starts, int32(len(d.values)))
 				d.values, d.taken = append(d.values, values[at:at+size]...), append(d.taken, slot)
 				d.slots[slot] = uint16(d.len())
 			}

@@ -6,6 +6,7 @@ package write
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
@@ -77,7 +78,7 @@ func (b columnBuilder) enter(name string, repetition parquet.FieldRepetitionType
 	element := &parquet.SchemaElement{Name: name, RepetitionType: &repetition}
 	b.elements = append(b.elements, element)
 	place := parent
-	place.path = append(parent.path[:len(parent.path):len(parent.path)], name)
+	place.path = slices.Concat(parent.path, []string{name})
 	if repetition != parquet.FieldRepetitionType_REQUIRED {
 		place.maxDefinition++
 	}

@@ -37,7 +37,7 @@ type tableWriter struct {
 func newTableWriter(out *bufio.Writer, columns []arrow.Field) *tableWriter {
 	w := &tableWriter{out: out}
 	for _, column := range columns {
-		name, id := escape(column.Name), column.Type.ID()
+		name, id := Printable(column.Name), column.Type.ID()
 		w.header = append(w.header, name)
 		w.widths = append(w.widths, uniseg.StringWidth(name))
 		w.alignRight = append(w.alignRight, arrow.IsInteger(id) || arrow.IsFloating(id) || arrow.IsDecimal(id))
@@ -65,7 +65,7 @@ func (w *tableWriter) cell(column arrow.Array, row int) string {
 	if w.buffer = AppendText(w.buffer[:0], column, row); string(w.buffer) == null {
 		return strconv.Quote(null)
 	}
-	return escape(string(w.buffer))
+	return Printable(string(w.buffer))
 }
 
 func (w *tableWriter) add(cells []string) error {
@@ -127,8 +127,8 @@ func steersTerminal(r rune) bool {
 	return unicode.IsControl(r) || (r > unicode.MaxLatin1 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp))
 }
 
-// escape spells such characters as Go does: \n, \x1b, \u202e.
-func escape(text string) string {
+// Printable spells the characters that a terminal would act on as Go does: \n, \x1b, \u202e.
+func Printable(text string) string {
 	if !strings.ContainsFunc(text, steersTerminal) {
 		return text
 	}

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -91,10 +90,7 @@ func (s *Sink) Prepare(ctx context.Context, columns []arrow.Field) (sink.Target,
 	return target, err
 }
 
-func isMetaColumn(column arrow.Field) bool {
-	return slices.Contains([]string{"_hoodie_commit_time", "_hoodie_commit_seqno", "_hoodie_record_key", "_hoodie_partition_path", "_hoodie_file_name"},
-		strings.ToLower(column.Name))
-}
+func isMetaColumn(column arrow.Field) bool { return avro.IsMeta(column.Name) }
 
 // define takes a table and schema as [Sink.open] returns them.
 func (s *Sink) define(ctx context.Context, table *hudi.Table, stored *avro.Schema, columns []arrow.Field) (d definition, err error) {

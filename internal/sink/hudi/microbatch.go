@@ -137,5 +137,5 @@ func (s *Sink) servicesDue(before *hudi.Table, stats []timeline.WriteStat) (bool
 	// Where something holds archiving up, it is tried again only now and then.
 	const interval = 10
 	excess := len(before.Timeline.Writes()) - tuning.Retention.ArchiveMax
-	return compact || excess >= 0 && excess%interval == 0, err
+	return compact || tuning.MayArchive && excess >= 0 && excess%interval == 0, err
 }

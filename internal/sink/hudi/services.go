@@ -88,12 +88,12 @@ func (s *Sink) Compact(ctx context.Context, from scratch.Ref, task int, report f
 
 // Clean deletes the files that no retained commit needs.
 func (s *Sink) Clean(ctx context.Context) (out step.Cleaned, err error) {
-	_, tuning, err := s.openExisting(ctx)
+	table, tuning, err := s.openExisting(ctx)
 	if err != nil {
 		return out, err
 	}
 	if !tuning.MayClean {
-		return step.Cleaned{Notes: []string{foreignTableNote}}, nil
+		return step.Cleaned{Notes: s.heldBack(table)}, nil
 	}
 	out.Files, err = clean.Run(ctx, s.run, tuning.Retention)
 	return out, err
@@ -101,15 +101,21 @@ func (s *Sink) Clean(ctx context.Context) (out step.Cleaned, err error) {
 
 // Archive moves old instants off the active timeline.
 func (s *Sink) Archive(ctx context.Context) (out step.Archived, err error) {
-	_, tuning, err := s.openExisting(ctx)
+	table, tuning, err := s.openExisting(ctx)
 	if err != nil {
 		return out, err
 	}
-	if !tuning.MayClean {
-		return step.Archived{Notes: []string{foreignTableNote}}, nil
+	if !tuning.MayArchive {
+		return step.Archived{Notes: s.heldBack(table)}, nil
 	}
 	out.Instants, err = archive.Run(ctx, s.run, tuning.Retention)
 	return out, err
 }
 
-const foreignTableNote = "Another writer made the table, so it is cleaned and archived only if its retention is stated (retainCommits or retainFor)."
+// heldBack says why a table is not cleaned or archived.
+func (s *Sink) heldBack(table *hudi.Table) []string {
+	if set := s.settings(table.Config); set[setClean] == "false" || set[setArchive] == "false" {
+		return []string{"An option (hoodie.clean.automatic or hoodie.archive.automatic) turns off cleaning or archiving."}
+	}
+	return []string{"Another writer made the table, so it is cleaned and archived only if its retention is stated (retainCommits or retainFor)."}
+}

@@ -198,7 +198,7 @@ func TestTuningComesFromJobThenTableThenLink(t *testing.T) {
 	s.link.Options["hoodie.compact.inline.max.delta.commits"] = "8"
 	assert.Equal(t, write.Gzip, s.must("").Shape.Codec)
 	want := Tuning{
-		TargetFileSize: 6 << 20, SmallFileLimit: 5 << 20, CompactAfter: 7, Compaction: job.CompactionOff, MayClean: true,
+		TargetFileSize: 6 << 20, SmallFileLimit: 5 << 20, CompactAfter: 7, Compaction: job.CompactionOff, MayClean: true, MayArchive: true,
 		Retention: hudi.Retention{Commits: 10, For: 7 * 24 * time.Hour, ArchiveMin: 60, ArchiveMax: 70, CompactAfter: 7},
 	}
 	assert.Equal(t, want, s.tuned(""))

@@ -3,7 +3,6 @@ package hudi
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/lakeferry/lakeferry/internal/failure"
@@ -30,9 +29,9 @@ type Tuning struct {
 	Compaction string
 	// Retention is raised already.
 	Retention hudi.Retention
-	// MayClean is false for another writer's table without stated retention.
-	MayClean bool
-	Notes    []string
+	// These are false where an option says so, and for another writer's table without stated retention.
+	MayClean, MayArchive bool
+	Notes                []string
 }
 
 // StoredTuning returns the tuning of a job that states none.
@@ -60,9 +59,7 @@ func (s *Sink) tuning(config hudi.Config) (t Tuning, err error) {
 		t.Notes = append(t.Notes, fmt.Sprintf("The archive bounds %d to %d are raised to %d to %d, as Hudi does, to stay above the commits that cleaning keeps.",
 			stated.ArchiveMin, stated.ArchiveMax, t.Retention.ArchiveMin, t.Retention.ArchiveMax))
 	}
-	if set[setArchive] == "false" {
-		t.Retention.ArchiveMax = math.MaxInt32
-	}
+	t.MayArchive = t.MayClean && set[setArchive] != "false"
 	if stated.Commits == 1 && stated.For == 0 && t.MayClean {
 		t.Notes = append(t.Notes, "Retaining one commit can delete files under a running query; retainFor keeps them longer.")
 	}

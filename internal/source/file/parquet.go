@@ -167,9 +167,7 @@ func (b *parquetBinding) bind(stored arrow.RecordBatch, readFaults []schema.Faul
 		stored = array.NewRecordBatch(b.joined, arrays, stored.NumRows())
 	}
 	rows, faults := b.binder.Bind(stored)
-	faults = slices.Concat(readFaults, faults)
-	slices.SortStableFunc(faults, func(a, b schema.Fault) int { return a.Row - b.Row })
-	return rows, slices.CompactFunc(faults, func(a, b schema.Fault) bool { return a.Row == b.Row }), nil
+	return rows, schema.FirstFaults(slices.Concat(readFaults, faults)), nil
 }
 
 func (r *reader) readParquet(ctx context.Context, p piece) error {
