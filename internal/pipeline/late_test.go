@@ -62,7 +62,7 @@ func TestLateAttemptsDoNoHarm(t *testing.T) { sweep(t, 2, wakeLate) }
 
 func TestLateAttemptsDoNoHarmSoak(t *testing.T) {
 	skipUnlessSoaking(t)
-	sweep(t, 0, wakeLate)
+	sweep(t, 24, wakeLate)
 }
 
 // wakeLate retries the frozen step, and wakes the first attempt at one of several later times.

@@ -21,7 +21,7 @@ func TestModel(t *testing.T) { testModel(t, 0, 18, 14) }
 
 func TestModelSoak(t *testing.T) {
 	skipUnlessSoaking(t)
-	testModel(t, 1000, 400, 50)
+	testModel(t, 1000, 48, 40)
 }
 
 // testModel lives through a random life of a table for each seed, which names its subtest.

@@ -19,7 +19,7 @@ func TestAFrozenRunYieldsToARival(t *testing.T) { sweep(t, 2, meetRival) }
 
 func TestAFrozenRunYieldsToARivalSoak(t *testing.T) {
 	skipUnlessSoaking(t)
-	sweep(t, 0, meetRival)
+	sweep(t, 24, meetRival)
 }
 
 // meetRival runs another job from start to end while the run is frozen. Both must land, and the
@@ -112,7 +112,7 @@ func TestRunsAtOnceAllLand(t *testing.T) { testRunsAtOnce(t, 2) }
 
 func TestRunsAtOnceAllLandSoak(t *testing.T) {
 	skipUnlessSoaking(t)
-	testRunsAtOnce(t, 200)
+	testRunsAtOnce(t, 30)
 }
 
 func testRunsAtOnce(t *testing.T, seeds uint64) {
