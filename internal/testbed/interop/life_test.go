@@ -35,7 +35,7 @@ func TestEachSideExecutesTheOthersPlan(t *testing.T) {
 			planned := tb.rows()
 			writeUnderPlan(version + 1)
 			tb.checkRead(spark, nil, "true", tb.rows())
-			tb.compaction(spark, "run")
+			tb.compaction(spark, "execute")
 			require.Contains(t, tb.commits(), result.CompactionPlanned)
 			tb.checkRead(spark, readOptimised, "true", planned)
 			tb.checkCat()

@@ -102,7 +102,8 @@ func (tb *table) sparkDDL(spark *testbed.Spark, statements ...string) {
 // databases keeps the tests' tables, which all have one name, apart in a catalog.
 var databases atomic.Int32
 
-// compaction has Spark "schedule" a compaction, or "run" the scheduled one.
+// compaction has Spark "schedule" a compaction, or "execute" the scheduled one. To "run" is to schedule
+// another if it can, and else to execute.
 func (tb *table) compaction(spark *testbed.Spark, operation string) {
 	tb.t.Helper()
 	reply := tb.do(spark, testbed.Request{Conf: tb.pinned(), SQL: fmt.Sprintf(

@@ -116,23 +116,32 @@ func TestARecordIndexIsDroppedOnlyOnRequest(t *testing.T) {
 	}
 }
 
+func TestTheTimelineZoneOfALink(t *testing.T)     { shareALocalTimeline(t, testbed.Hudi0, 6) }
+func TestTheTimelineZoneOfALinkSoak(t *testing.T) { shareALocalTimeline(t, testbed.Hudi1, 9) }
+
 // If Spark's clock is behind ours, its later commits sort before ours and lose.
-func TestTheTimelineZoneOfALink(t *testing.T) {
+func shareALocalTimeline(t *testing.T, hudi string, format int) {
+	t.Parallel()
+	// A JVM whose clock goes back waits until it has passed its last instant, so the shared ones would hang.
+	spark, err := testbed.StartSpark(hudi, smallData)
+	require.NoError(t, err)
+	defer spark.Close()
+
 	const zone = "America/Los_Angeles"
-	eachFormat(t, orders, []string{cow}, func(t *testing.T, tb *table) {
-		sparksTurn := func(rows []row) {
-			request := tb.saveRequest(rows, tb.hudi(tb.pinned().With(tb.usualOptions()).With(options{"hoodie.table.timeline.timezone": "LOCAL"})))
-			request.Zone = zone
-			tb.do(tb.spark(0), request)
-			tb.expect(rows)
-		}
-		sparksTurn(orderRows(1, 10, 1, "Spark's"))
-		tb.input("links.yaml", fmt.Sprintf("lake: {url: 'file://%s', timelineTimezone: %s}", tb.dir, zone))
-		result := tb.upsert(orderRows(5, 15, 2, "ours"), func(h *job.Hudi) { h.Link, h.Location = "lake", tableName })
-		require.Less(t, result.Commit, time.Now().UTC().Add(-6*time.Hour).Format("20060102150405"))
-		sparksTurn(orderRows(10, 20, 3, "Spark's"))
-		tb.check()
-	})
+	tb := newTable(t, cow, orders)
+	tb.format = format
+	sparksTurn := func(rows []row) {
+		request := tb.saveRequest(rows, tb.hudi(tb.pinned().With(tb.usualOptions())))
+		request.Zone = zone
+		tb.do(spark, request)
+		tb.expect(rows)
+	}
+	sparksTurn(orderRows(1, 10, 1, "Spark's"))
+	tb.input("links.yaml", fmt.Sprintf("lake: {url: 'file://%s', timelineTimezone: %s}", tb.dir, zone))
+	result := tb.upsert(orderRows(5, 15, 2, "ours"), func(h *job.Hudi) { h.Link, h.Location = "lake", tableName })
+	require.Less(t, result.Commit, time.Now().UTC().Add(-6*time.Hour).Format("20060102150405"))
+	sparksTurn(orderRows(10, 20, 3, "Spark's"))
+	tb.check()
 }
 
 var (
