@@ -62,7 +62,11 @@ func (r Run) Open(ctx context.Context) (*Table, error) {
 // Prepare starts a change of the table. An instant without a time gets the next one.
 func (r Run) Prepare(ctx context.Context, t *Table, instant timeline.Instant) (Write, error) {
 	if instant.Time == "" {
-		instant.Time = t.Timeline.NextTime(t.Clock(r.Zone))
+		restored, err := t.Timeline.RestoredUntil(ctx)
+		if err != nil {
+			return Write{}, err
+		}
+		instant.Time = t.Timeline.NextTime(t.Clock(r.Zone), restored)
 	}
 	w := Write{
 		Instant: instant.In(timeline.Requested),
