@@ -82,7 +82,9 @@ func TestAnUnknownNumberOfBucketsIsRefused(t *testing.T) {
 		"hoodie.bucket.index.num.buckets":    "2",
 	})
 	tb.checkCat()
-	tb.requireRefusal(orderRows(15, 30, 2, "refused"), "bucket")
+	before := tb.files()
+	tb.requireExit(2, tb.jobFor(orderRows(15, 30, 2, "refused")), "hoodie.bucket.index.num.buckets") // the job must state it
+	require.Equal(t, before, tb.files())
 }
 
 // Spark's row writer spells a timestamp in a key as local time, where its upserts write microseconds.

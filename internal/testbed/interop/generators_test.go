@@ -70,7 +70,7 @@ var keyCases = map[string]keyCase{
 	}, "00000001-*"},
 }
 
-// eachKeyCase runs a test in version 6 with Hudi 0.15, and in version 9. The soak adds Hudi 1.1 in the older versions.
+// eachKeyCase runs a test in some table versions, each with a Hudi release.
 func eachKeyCase(t *testing.T, formats map[int]string, test func(*table, *testbed.Spark, keyCase)) {
 	t.Parallel()
 	for name, c := range keyCases {

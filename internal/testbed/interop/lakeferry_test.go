@@ -85,10 +85,15 @@ func (tb *table) result(cmd *exec.Cmd) (result job.Result) {
 // requireFailure requires that a job fails with a message that holds reason.
 func (tb *table) requireFailure(j job.Job, reason string) {
 	tb.t.Helper()
+	tb.requireExit(1, j, reason)
+}
+
+func (tb *table) requireExit(status int, j job.Job, reason string) {
+	tb.t.Helper()
 	output, err := tb.runCommand(j).CombinedOutput()
 	var exit *exec.ExitError
 	require.ErrorAs(tb.t, err, &exit, "%s", output)
-	require.Equal(tb.t, 1, exit.ExitCode(), "%s", output)
+	require.Equal(tb.t, status, exit.ExitCode(), "%s", output)
 	require.Contains(tb.t, strings.ReplaceAll(string(output), tb.dir, ""), reason)
 }
 

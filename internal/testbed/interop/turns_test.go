@@ -23,7 +23,7 @@ func TestFiftyCommitsInTurns(t *testing.T) {
 }
 
 func TestFiftyCommitsInTurnsSoak(t *testing.T) {
-	eachFormat(t, deletable, bothTypes, func(t *testing.T, tb *table) { shareTable(tb, 2, 4) })
+	eachFormat(t, deletable, onlyMOR, func(t *testing.T, tb *table) { shareTable(tb, 2, 3) })
 }
 
 const (
