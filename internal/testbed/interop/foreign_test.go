@@ -107,11 +107,12 @@ func TestEveryTypeInSparksTable(t *testing.T) {
 	})
 }
 
-// Spark's own tables take instants from the writer's local clock, and ours may show an earlier hour.
+// Spark's own tables take instants from the writer's local clock. If we did the same from further
+// east, Spark's next write would sort before ours.
 func TestATableFromAnotherTimeZone(t *testing.T) {
 	t.Parallel()
 	tb := newTable(t, cow, orders)
-	tb.zone = "America/Los_Angeles"
+	tb.zone = "Asia/Tokyo"
 	tb.sparkUpsert(sparks[0], orderRows(1, 20, 1, "Spark's"), nil)
 	continueSparksTable(tb, sparks[0], nil)
 }
