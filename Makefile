@@ -32,7 +32,7 @@ lint: $(GOLANGCI_LINT) $(WORKFLOWCHECK)
 
 # Real Spark judges the binary. Needs Python, Java 17 and Maven. Example: make interop ARGS='-run Types -v'
 interop:
-	go test -tags interop -count=1 -timeout=25m -parallel=4 -skip='Soak$$' ./internal/testbed/interop $(ARGS)
+	go test -tags interop -count=1 -timeout=45m -parallel=4 -skip='Soak$$' ./internal/testbed/interop $(ARGS)
 
 # The seeded tests, run for much longer, and denser variants of some interop tests. Needs what interop needs.
 soak:

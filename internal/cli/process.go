@@ -9,20 +9,13 @@ import (
 	"github.com/lakeferry/lakeferry/job"
 )
 
-const (
-	// outsideGo is what the process holds beyond Go's limit: its code, and SQLite's own memory.
-	outsideGo = 200 * job.MiB
-	// Collecting less often than this saves little, and touching fresh pages costs time too.
-	gcPercent = 400
-)
+// outsideGo is what the process holds beyond Go's limit: its code, and SQLite's own memory.
+const outsideGo = 200 * job.MiB
 
 // limitMemory keeps the whole process within a job's memory, unless the user has told Go otherwise.
 func limitMemory(memory job.ByteSize) {
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(int64(memory - outsideGo))
-	}
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
 	}
 }
 

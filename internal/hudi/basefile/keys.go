@@ -1,6 +1,8 @@
 package basefile
 
 import (
+	"slices"
+
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/lakeferry/lakeferry/internal/hudi/bloom"
@@ -32,6 +34,9 @@ func HashKeys(dst []bloom.Hashes, keys *array.String) []bloom.Hashes {
 
 // Add takes in the given rows of keys, whose hashes are those of [HashKeys].
 func (k *Keys) Add(keys *array.String, hashes []bloom.Hashes, rows []int32) {
+	if cap(k.Hashes)-len(k.Hashes) < len(rows) {
+		k.Hashes = slices.Grow(k.Hashes, max(len(rows), len(k.Hashes))) // append would grow it by a quarter at a time
+	}
 	bounds := k.Range
 	for _, row := range rows {
 		k.Hashes = append(k.Hashes, hashes[row])

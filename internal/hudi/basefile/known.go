@@ -51,7 +51,7 @@ func Recall(name string) (Known, bool) {
 func Remember(name string, keys keygen.Range, hashes []bloom.Hashes) {
 	k := Known{Range: keys.Clone()}
 	if hashes != nil {
-		k.prints = make([]uint32, 1<<bits.Len(uint(len(hashes)*5/4)))
+		k.prints = make([]uint32, 1<<bits.Len(uint(2*len(hashes))))
 		for _, key := range hashes {
 			*k.slot(key) = key[0] | 1
 		}

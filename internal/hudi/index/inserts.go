@@ -158,7 +158,7 @@ func (r *router) smallFiles(homes []hudi.Slice, limit int64) []hudi.Slice {
 
 // changedSource returns a slice's number among the candidates if it has changes, or else -1.
 func (r *router) changedSource(slice hudi.Slice) int {
-	if source, found := r.sources[slice.FileGroup]; found && r.changed[source] {
+	if source, found := r.sources[slice.FileGroup]; found && r.changes[source] > 0 {
 		return source
 	}
 	return -1

@@ -30,9 +30,10 @@ type router struct {
 	sources    map[timeline.FileGroup]int // positions in candidates
 	// omit has a bit set for each row that is not an insert.
 	omit []byte
-	// changed and rewrite are by candidate. rewrite says that a log would not do.
-	changed, rewrite []bool
-	sharers          int
+	// changes counts those of each candidate, and rewrite says that a log would not do for it.
+	changes []int
+	rewrite []bool
+	sharers int
 	// fills holds the inserts for groups that have changes too, by candidate.
 	fills map[int]Selection
 
@@ -78,7 +79,7 @@ func drainRouted(buckets *spill.Buckets, i int, visit func(routed)) error {
 func (m *Matcher) newRouter(lanes []Lane, segments []stage.Segment, candidates []candidate) *router {
 	r := &router{
 		Matcher: m, lanes: lanes, segments: segments, candidates: candidates, omit: make([]byte, bitutil.BytesForBits(stage.Count(segments))),
-		rewrite: make([]bool, len(candidates)), changed: make([]bool, len(candidates)), fills: map[int]Selection{},
+		rewrite: make([]bool, len(candidates)), changes: make([]int, len(candidates)), fills: map[int]Selection{},
 		sources: map[timeline.FileGroup]int{},
 	}
 	for source, c := range candidates {
@@ -116,8 +117,7 @@ func (r *router) isHome(source int32, row int64) bool {
 }
 
 func (r *router) add(source int, change Change) {
-	if !r.changed[source] {
-		r.changed[source] = true
+	if r.changes[source]++; r.changes[source] == 1 {
 		r.sharers++
 	}
 	after, _ := slices.BinarySearchFunc(r.spans, change.Row+1, func(s span, row int64) int { return cmp.Compare(s.first, row) })
@@ -156,13 +156,14 @@ func (r *router) emit(ctx context.Context) error {
 		}
 	}
 	for source, c := range r.candidates {
-		if !r.changed[source] {
+		if r.changes[source] == 0 {
 			continue
 		}
 		work := Work{Slice: c.Slice, Changed: r.segments, Inserts: r.fills[source], Log: r.logs() && !r.rewrite[source]}
 		if again != nil {
 			work.Changed = lanes[source]
 		}
+		work.Changes = make([]Change, 0, r.changes[source])
 		if err := drainRouted(r.byGroup, source, func(c routed) { work.Changes = append(work.Changes, c.Change) }); err != nil {
 			return err
 		}
