@@ -26,9 +26,9 @@ lint: $(GOLANGCI_LINT) $(WORKFLOWCHECK)
 	go vet -tags interop ./...
 	$(GOLANGCI_LINT) run ./...
 	$(WORKFLOWCHECK) ./workflows/...
-	$(PYTHON) -m ruff check --no-cache testdata/testbed
-	$(PYTHON) -m ruff format --check --no-cache testdata/testbed
-	$(PYTHON) -m mypy --strict --cache-dir=$(LAKEFERRY_BED)/mypy testdata/testbed
+	$(PYTHON) -m ruff check --no-cache testdata
+	$(PYTHON) -m ruff format --check --no-cache testdata
+	$(PYTHON) -m mypy --strict --cache-dir=$(LAKEFERRY_BED)/mypy testdata
 
 # Real Spark judges the binary. Needs Python, Java 17 and Maven. Example: make interop ARGS='-run Types -v'
 interop:
