@@ -121,20 +121,15 @@ func (w *Writer) AddEncoded(file []byte, keys Keys) error {
 // of one column of the layout, made with the writer's Encoder.
 func (w *Writer) AddRowGroup(rows int, chunksOf func(chunks []write.Chunk, column int) ([]write.Chunk, error)) (err error) {
 	var chunks []write.Chunk
-	for _, column := range withoutConstants(positions(len(w.layout.Columns))) {
+	for column := range w.layout.Columns {
+		if column == PartitionColumn || column == FileNameColumn {
+			continue // writeStored adds them
+		}
 		if chunks, err = chunksOf(chunks, column); err != nil {
 			return err
 		}
 	}
 	return w.writeStored(rows, chunks)
-}
-
-func positions(n int) []int {
-	all := make([]int, n)
-	for i := range all {
-		all[i] = i
-	}
-	return all
 }
 
 // NeedsKeys reports whether the keys of a row group must be added with it.

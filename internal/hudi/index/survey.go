@@ -23,7 +23,7 @@ type survey struct {
 }
 
 func (m *Matcher) surveyKeys(ctx context.Context, segments []stage.Segment) (survey, error) {
-	s, mayRepeat := survey{segments: segments}, false
+	s := survey{segments: segments}
 	const keysInCache = 16 << 10
 	prints := spill.New(min(int(stage.Count(segments)/keysInCache)+1, maxBuckets), m.Memory)
 	defer prints.Close()
@@ -42,17 +42,17 @@ func (m *Matcher) surveyKeys(ctx context.Context, segments []stage.Segment) (sur
 	// A bucket far above its share is one that holds repeats, so the set need not grow.
 	share := int(stage.Count(segments))/prints.Len() + 64
 	seen := make([]uint64, 1<<bits.Len(uint(3*share)))
-	for bucket := 0; bucket < prints.Len() && !mayRepeat; bucket++ {
+	for bucket := 0; bucket < prints.Len() && !s.mayRepeat; bucket++ {
 		clear(seen)
 		room, mask := len(seen)-1, uint64(len(seen)-1)
 		err := prints.Drain(bucket, func(records []byte) error {
-			for ; len(records) > 0 && !mayRepeat; records, room = records[8:], room-1 {
+			for ; len(records) > 0 && !s.mayRepeat; records, room = records[8:], room-1 {
 				hash := binary.LittleEndian.Uint64(records)
 				slot := hash & mask
 				for seen[slot] != 0 && seen[slot] != hash {
 					slot = (slot + 1) & mask
 				}
-				mayRepeat, seen[slot] = seen[slot] == hash || room == 0, hash
+				s.mayRepeat, seen[slot] = seen[slot] == hash || room == 0, hash
 			}
 			return nil
 		})
@@ -60,7 +60,6 @@ func (m *Matcher) surveyKeys(ctx context.Context, segments []stage.Segment) (sur
 			return s, err
 		}
 	}
-	s.mayRepeat = mayRepeat
 	return s, nil
 }
 

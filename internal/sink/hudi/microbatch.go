@@ -51,7 +51,8 @@ func (s *Sink) CommitMicrobatch(ctx context.Context, target sink.Target, batch s
 		return result, err
 	}
 	var last position
-	if json.Unmarshal([]byte(entries[key]), &last) == nil && last.Run == next.Run && last.Input == next.Input {
+	continues := json.Unmarshal([]byte(entries[key]), &last) == nil && last.Run == next.Run && last.Input == next.Input
+	if continues {
 		if order := cmp.Or(cmp.Compare(next.Split, last.Split), cmp.Compare(next.Row, last.Row)); order == 0 {
 			return step.MicrobatchCommitted{Committed: step.Committed{Instant: last.Instant}, Counts: last.Counts}, nil
 		} else if order < 0 {
@@ -59,7 +60,7 @@ func (s *Sink) CommitMicrobatch(ctx context.Context, target sink.Target, batch s
 		}
 	}
 	// After a commit of this run's own, the table has the shape that it had then.
-	if writes := table.Timeline.Writes(); last.Run != next.Run || last.Input != next.Input || writes[len(writes)-1].Time != last.Instant {
+	if writes := table.Timeline.Writes(); !continues || writes[len(writes)-1].Time != last.Instant {
 		if err := s.checkShape(ctx, table, plan.Shape); err != nil {
 			return result, err
 		}
